@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        gc.set_threshold(100_000)  # importing SymPy makes many objects and no garbage
+        # Importing SymPy makes many objects and no garbage, and sweeping them on the way out takes a fifth of a run.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):
                 stream.reconfigure(errors="namereplace", encoding=None if stream.isatty() else "utf-8")
