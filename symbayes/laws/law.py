@@ -20,6 +20,7 @@ from symbayes.notation.functions import density_of, operator, over_values
 from symbayes.notation.source import source
 from symbayes.notation.tree import Mul, Node, names, power, spaced
 from symbayes.numerics.axis import Axis
+from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Curve, Distribution, Span
 from symbayes.numerics.precision import NeedsFloats, Number, Real
 from symbayes.steps.blocks import Section
@@ -45,11 +46,16 @@ class Law:
         """At the model's values and the working precision."""
         if mp.prec not in self._numeric:
             try:
-                self._numeric[mp.prec] = self.build() if self.build else distribution(self.symbolic, self.bench.scope())
+                made = self.build() if self.build else distribution(self.symbolic, self.bench.scope())
             except NeedsFloats:
                 if not self._numeric or mp.dps != OUTLINE_DIGITS:
                     raise
                 return self._numeric[max(self._numeric)]
+            if isinstance(made, Continuous) and isinstance(
+                first := next(iter(self._numeric.values()), None), Continuous
+            ):
+                made.starts = first.starts
+            self._numeric[mp.prec] = made
         return self._numeric[mp.prec]
 
     @property

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property, partial
 
 from mpmath import mp
 
-from symbayes.families.family import Support
+from symbayes.families.family import Family, Support
 from symbayes.families.forms import Compound, Custom, Form, Mixture, Named, Points, Transformed, Truncated
 from symbayes.notation.curves import Bound
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.tree import ONE, Call, Node, Sym, names, walk
+from symbayes.notation.floats import in_floats
+from symbayes.notation.program import Program, X
+from symbayes.notation.tree import ONE, Call, Sym, names, walk
 from symbayes.numerics.atoms import Atoms
 from symbayes.numerics.combinations import compound, mix, truncate
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Curve, Distribution, Span, Tails
 from symbayes.numerics.lattice import Lattice
-from symbayes.numerics.precision import Function, Real
+from symbayes.numerics.precision import Function, Real, real
 
-X = Sym("_x")
+POINT = Sym("_x")
 
 
 def distribution(form: Form, scope: Scope) -> Distribution:
@@ -47,36 +49,54 @@ def _ends(support: Support, scope: Scope) -> tuple[Real, Real]:
     return scope.real(support.low), scope.real(support.high)
 
 
+class _Pattern:
+    """A family's formulas in placeholders, made ready once for all its members, as a compound has hundreds."""
+
+    def __init__(self, family: Family) -> None:
+        self.plain = plain = Named(family, tuple(map(Sym, family.parameters)), size=Sym("size"))
+        density = plain.density(X)
+        self.density = Program(density)
+        self.cdf, self.survival = (f and Program(f(X, *plain.inputs)) for f in (family.cdf, family.survival))
+        self.mean, self.mode = plain.fact("mean"), None if family.periodic else plain.fact("mode")
+        self.has_corner = any(isinstance(part, Call) and part.name == "abs" for part in walk(density))
+
+    @cached_property
+    def rough_log_density(self) -> Callable[..., float]:
+        return in_floats(self.plain.density(X), (X, *self.plain.inputs), Scope({}), logged=True)
+
+
+_pattern = cache(_Pattern)
+
+
+def _when_first_used(make: Callable[[], Function]) -> Function:
+    """Its constants get the present precision, even if it is first used in a survey at less."""
+    bits = mp.prec
+    made: list[Function] = []
+
+    def function(x: Real) -> Real:
+        if not made:
+            with mp.workprec(max(bits, mp.prec)):
+                made.append(make())
+        return made[0](x)
+
+    return function
+
+
 def _member(form: Named, scope: Scope) -> Distribution:
-    """The family's formulas are bound only when they are first used, as a compound makes hundreds of members."""
-    family = form.family
-    placeholders = tuple(Sym(name) for name in family.parameters)
-    plain = Named(family, placeholders, size=Sym("size"))
-    own = Scope(dict(zip(plain.inputs, map(scope, form.inputs), strict=True)))
-
-    def function(formula: Callable[..., Node] | None) -> Function | None:
-        bound = cache(lambda: Bound(formula(X, *plain.inputs), X, own).at) if formula else None
-        return bound and (lambda x: bound()(x))
-
-    density = function(family.density)
-    assert density is not None
-    tails = Tails(function(family.cdf), function(family.survival)) if family.cdf or family.survival else None
-    low, high = _ends(plain.support, own)
-    hints = [own.real(fact.formula) for fact in (plain.fact("mean"),) if fact]
-    if plain.support.discrete:
+    pattern, inputs = _pattern(form.family), list(map(scope, form.inputs))
+    own = Scope(dict(zip(pattern.plain.inputs, inputs, strict=True)))
+    density = _when_first_used(partial(pattern.density.function, own))
+    below, above = (_when_first_used(partial(p.function, own)) if p else None for p in (pattern.cdf, pattern.survival))
+    tails = Tails(below, above) if below or above else None
+    low, high = _ends(pattern.plain.support, own)
+    hints = [own.real(pattern.mean.formula)] if pattern.mean else []
+    if pattern.plain.support.discrete:
         return Lattice(Curve(density), low, high, total=mp.one, tails=tails, hints=[x for x in hints if mp.isfinite(x)])
-    mode = plain.fact("mode")
-    turns = [own.real(mode.formula)] if mode and not family.periodic else None
-    has_corner = any(isinstance(part, Call) and part.name == "abs" for part in walk(plain.density(X)))
-    return Continuous(
-        Curve(density, turns or () if has_corner else ()),
-        low,
-        high,
-        total=mp.one,
-        tails=tails,
-        turns=turns,
-        hints=hints,
-    )
+    turns = [own.real(pattern.mode.formula)] if pattern.mode else None
+    kernel = Curve(density, turns or () if pattern.has_corner else ())
+    floats = cache(lambda: [float(real(value)) for value in inputs])
+    rough = lambda x: pattern.rough_log_density(x, *floats())  # noqa: E731
+    return Continuous(kernel, low, high, total=mp.one, tails=tails, turns=turns, hints=hints, rough=rough)
 
 
 def _transformed(form: Transformed, scope: Scope, source: Distribution) -> Distribution:
@@ -90,8 +110,7 @@ def _transformed(form: Transformed, scope: Scope, source: Distribution) -> Distr
         return source.mass(Span(u(point), mp.inf, False) if form.rising else Span(mp.ninf, u(point), high_closed=False))
 
     kind = Lattice if form.support.discrete else Continuous
-    bound = cache(lambda: Bound(form.density(form.variable), form.variable, scope).at)
-    density = Curve(lambda point: bound()(point))
+    density = Curve(_when_first_used(lambda: Bound(form.density(form.variable), form.variable, scope).at))
     hints = [x(point) for point in (isinstance(source, Continuous) and source.known_turns) or source.landmarks()]
     return kind(density, low, high, total=mp.one, tails=Tails(up_to, beyond), hints=hints)
 
@@ -101,7 +120,7 @@ def _compound(form: Compound, scope: Scope) -> Distribution:
     moving = [end for end in (support.low, support.high) if names(end) & names(form.parameter)]
 
     def crossings(x: Real) -> list[Real]:
-        gaps = (Bound(end - X, form.parameter, scope.changed({X: x})) for end in moving)
+        gaps = (Bound(end - POINT, form.parameter, scope.changed({POINT: x})) for end in moving)
         return [t for gap in gaps for t in gap.zeros(mixing.low, mixing.high, [])]
 
     inner = form.conditional

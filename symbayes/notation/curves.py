@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, pairwise
-from typing import Any
 
 from mpmath import mp
 
-from symbayes.notation import evaluate
 from symbayes.notation.evaluate import Scope, root_of
+from symbayes.notation.program import Deferred, Known, Program, Shared, X
 from symbayes.notation.tree import (
     Add,
     Apply,
@@ -36,19 +35,6 @@ from symbayes.numerics.distribution import Curve
 from symbayes.numerics.precision import Function, Real, is_exact, real
 
 MOST_HINTS = 40
-_X = Sym("")
-
-
-@dataclass(frozen=True, slots=True)
-class Known(Node):
-    """A part that is free of the variable, already evaluated."""
-
-    value: Any
-
-    __match_args__ = ()
-
-
-evaluate.RULES[Known] = lambda scope, tree: tree.value
 
 
 class Bound:
@@ -58,12 +44,15 @@ class Bound:
         self._variable, self._scope = variable, scope
         # A group of variables is for `floats`, which takes each by its position.
         several = variable.items if isinstance(variable, Group) else ()
-        self._slots: dict[Node, Node] = {x: Sym(str(k)) for k, x in enumerate(several)} or {variable: _X}
+        self._slots: dict[Node, Node] = {x: Sym(str(k)) for k, x in enumerate(several)} or {variable: X}
         self._roots = {name: formula for x in self._slots for name, formula in root_of(x).items()}
         self._shared: dict[Node, Node] = {}
         self._names = names(variable)
         self.tree = self._bind(tree, scope)
-        self.at = _function(self.tree)
+
+    @cached_property
+    def at(self) -> Function:
+        return _function(self.tree)
 
     def curve(self, low: Real, high: Real) -> Curve:
         axis, hints = Axis(low, high), self.hints()
@@ -104,7 +93,7 @@ class Bound:
                 return Add(tuple(part if k == 1 else Mul((Num(k), part)) for part, k in counts.items()))
             return Call(tree.operator, tuple(counts))
         if isinstance(tree, (Big, Integral)):
-            return _Deferred(lambda x: scope.at(self._variable, x)(tree))
+            return Deferred(lambda x: scope.at(self._variable, x)(tree))
         return rebuilt(tree, lambda child: self._bind(child, scope))
 
     def _involves_variable(self, tree: Node, scope: Scope) -> bool:
@@ -114,37 +103,8 @@ class Bound:
         return any(self._involves_variable(formula, scope) for formula in defined if formula != tree)
 
 
-@dataclass(frozen=True, slots=True)
-class _Deferred(Node):
-    """An integral that must be done afresh at each value of the variable."""
-
-    at: Function
-
-    __match_args__ = ()
-
-
-evaluate.RULES[_Deferred] = lambda scope, tree: tree.at(scope(_X))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Shared(Node):
-    """A named function of the variable, evaluated once however often it is used."""
-
-    formula: Node
-    __match_args__ = ()
-
-
-def _shared(scope: Scope, tree: Shared) -> Any:
-    if tree not in scope.values:
-        scope.values[tree] = scope(tree.formula)
-    return scope.values[tree]
-
-
-evaluate.RULES[Shared] = _shared
-
-
 def _function(tree: Node) -> Function:
-    return lambda x: real(Scope({_X: x})(tree))
+    return Program(tree).function(Scope({}))
 
 
 def _parts(tree: Node) -> Iterator[Node]:
@@ -212,15 +172,14 @@ def _is_linear(tree: Node) -> bool:
         case Mul(factors):
             varying = [factor for factor in factors if not isinstance(factor, Known)]
             return len(varying) == 1 and _is_linear(varying[0])
-    return tree == _X or isinstance(tree, Known)
+    return tree == X or isinstance(tree, Known)
 
 
 def _linear_zero(tree: Node) -> list[Real]:
-    f = _function(tree)
     # Exact sums keep the root identical to the datum that it came from.
     with mp.extraprec(4 * mp.prec):
-        intercept = f(mp.zero)
-        gradient = f(mp.one) - intercept
+        intercept = Scope({X: mp.zero}).real(tree)
+        gradient = Scope({X: mp.one}).real(tree) - intercept
         return [-intercept / gradient] if gradient and mp.isfinite(gradient) else []
 
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from symbayes.notation.arithmetic import COMPARISONS
-from symbayes.notation.curves import Bound, Known, Shared
+from symbayes.notation.curves import Bound
 from symbayes.notation.evaluate import Scope
 from symbayes.notation.functions import VALUES
 from symbayes.notation.matrices import is_array
+from symbayes.notation.program import Known, Shared
 from symbayes.notation.tree import Add, Call, Compare, Frac, Group, Mul, Neg, Node, Num, Pow, Sym
 from symbayes.numerics.precision import Unconverged
 

@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 
 
 class Node:
-    __slots__ = ()
+    # A node never changes, so these are found at most once.
+    __slots__ = ("_hash", "_names", "_children")
     __match_args__: tuple[str, ...] = ()
 
     def __add__(self, other: Operand) -> Node:
@@ -209,6 +210,20 @@ NEG_INF, IDENTITY = Neg(INF), Const("Identity")
 _LEAVES = (Num, Rounded, Sym, Const, Text)
 
 
+def _remembering(field_hash: Callable[[Any], int]) -> Callable[[Any], int]:
+    def remembered(tree: Any) -> int:
+        if (found := getattr(tree, "_hash", None)) is None:
+            object.__setattr__(tree, "_hash", found := field_hash(tree))
+        return found
+
+    return remembered
+
+
+# Scopes look up whole formulas at every level, which a dataclass would hash from the leaves each time.
+for _kind in (Index, Add, Neg, Mul, Dot, Frac, Pow, Call, Big, Integral, Compare, Apply, Group):
+    _kind.__hash__ = _remembering(_kind.__hash__)  # type: ignore[method-assign, assignment]
+
+
 def node(value: Operand) -> Node:
     if isinstance(value, Node):
         return value
@@ -318,14 +333,19 @@ def spaced(*groups: Node) -> Node:
     return Mul(tuple(kept), spaced=True) if len(kept) > 1 else kept[0] if kept else ONE
 
 
-def children(tree: Node) -> Iterator[Node]:
-    if not isinstance(tree, _LEAVES):
+def children(tree: Node) -> tuple[Node, ...]:
+    if isinstance(tree, _LEAVES):
+        return ()
+    if (found := getattr(tree, "_children", None)) is None:
+        parts: list[Node] = []
         for field in tree.__match_args__:
             value = getattr(tree, field)
             if isinstance(value, Node):
-                yield value
+                parts.append(value)
             elif isinstance(value, tuple):
-                yield from (item for item in value if isinstance(item, Node))
+                parts += [item for item in value if isinstance(item, Node)]
+        object.__setattr__(tree, "_children", found := tuple(parts))
+    return found
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -335,7 +355,7 @@ def walk(tree: Node) -> Iterator[Node]:
         part = pending.pop()
         yield part
         if not isinstance(part, _LEAVES):
-            pending.extend(reversed(list(children(part))))
+            pending.extend(children(part)[::-1])
 
 
 def rebuilt(tree: Node, change: Callable[[Node], Node]) -> Node:
@@ -375,16 +395,22 @@ def tidy(tree: Node) -> Node:
 
 def names(tree: Node) -> set[str]:
     """Every name in the tree, apart from those that its sums and integrals bind and the heads of p(...) or E(...)."""
+    return {tree.name} if type(tree) is Sym else set(_free_names(tree))
+
+
+def _free_names(tree: Node) -> frozenset[str]:
+    if (found := getattr(tree, "_names", None)) is not None:
+        return found
     match tree:
         case Sym(name):
-            return {name}
-        case Big(_, body, index, low, high):
-            return (names(body) - {index.name}) | names(low) | names(high)
-        case Integral(body, variable, low, high):
-            return (names(body) - names(variable)) | names(low) | names(high)
-        case Apply(_, arguments, given):
-            return set().union(*map(names, arguments + given))
-    return set().union(*map(names, children(tree)))
+            found = frozenset((name,))
+        case Big(_, body, index, low, high) | Integral(body, index, low, high):
+            found = (_free_names(body) - _free_names(index)) | _free_names(low) | _free_names(high)
+        case _:
+            parts = tree.arguments + tree.given if isinstance(tree, Apply) else children(tree)
+            found = frozenset().union(*map(_free_names, parts))
+    object.__setattr__(tree, "_names", found)
+    return found
 
 
 def size(tree: Node) -> int:

@@ -194,6 +194,9 @@ class _Nested(_AveragedContinuous):
         height = mp.workdps(SURVEY_DIGITS)(self.kernel.at)
         return [self.axis.sample(height, first + share * (last - first))[:2] for share in shares]
 
+    def _height_beside(self, x: Real, gap: Real) -> Real:
+        return self.kernel.at(mp.fadd(x, gap, exact=True))
+
     @cached_property
     def _centre_and_step(self) -> tuple[Real, Real]:
         marks = list(map(self.axis.position, self.landmarks()))

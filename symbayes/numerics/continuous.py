@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 from mpmath import mp
 
+from symbayes.numerics import newton
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.distribution import Curve, Distribution, Region, Span, Tails
-from symbayes.numerics.level_sets import Stretch, highest_region
+from symbayes.numerics.level_sets import Stretch, equal_heights, highest_region, is_all_above
 from symbayes.numerics.peaks import turning_points
-from symbayes.numerics.precision import Real, tolerance
+from symbayes.numerics.plane import LogDensity, Scale
+from symbayes.numerics.precision import Real, Unconverged, tolerance
 from symbayes.numerics.quadrature import Quadrature
 from symbayes.numerics.roots import solve_increasing
+from symbayes.numerics.rough import shortest_interval
 from symbayes.numerics.trapezoid import Trapezoid
 
 
@@ -22,7 +27,7 @@ class Continuous(Distribution):
     """`kernel` is the density up to the factor `total`, which quadrature finds if it is not given.
 
     `turns` are the density's interior turning points, where a formula gives them; `hints` are places
-    near which a peak may hide.
+    near which a peak may hide. `rough` is the log density in floats, for first guesses.
     """
 
     def __init__(
@@ -35,10 +40,13 @@ class Continuous(Distribution):
         tails: Tails | None = None,
         turns: Sequence[Real] | None = None,
         hints: Sequence[Real] = (),
+        rough: LogDensity | None = None,
     ) -> None:
         self.kernel, self.low, self.high = kernel, low, high
         self.axis = Axis(low, high)
-        self.tails = tails
+        self.tails, self.rough = tails, rough
+        # Positions solved for so far, from which the same question starts at a higher precision.
+        self.starts: dict[tuple[str, float, float], Any] = {}
         self.known_turns = None if turns is None else self._inside(turns)
         self.hints = self._inside([*(turns or ()), *hints])
         if total is not None:
@@ -75,13 +83,25 @@ class Continuous(Distribution):
         if not below or not above:
             return self.high if below else self.low
 
-        def excess(u: Real) -> Real:
-            x = self.axis.point(u)
-            if below <= 0.5:
-                return mp.log(self.mass(Span(self.low, x)) / below)
-            return -mp.log(self.mass(Span(x, self.high)) / above)
+        def excess(x: Real) -> tuple[Real, Real]:
+            tail = self.mass(Span(self.low, x) if below <= 0.5 else Span(x, self.high))
+            return mp.log(tail / below) if below <= 0.5 else -mp.log(tail / above), tail
 
-        return self.axis.point(solve_increasing(excess, *self._centre_and_step))
+        def excess_and_slope(u: Real) -> tuple[Real, Real]:
+            x, stretch = self.axis.point_and_stretch(u)
+            value, tail = excess(x)
+            return value, tail and self.density(x) * stretch / tail
+
+        centre, step = self._centre_and_step
+        key, found = ("quantile", float(below), float(above)), None
+        # Past a gap in the support, Newton could stop at a root that is not the least.
+        if self.is_unbroken:
+            with suppress(Unconverged):
+                found = newton.root(excess_and_slope, self.starts.get(key, centre), step, mp.sqrt(tolerance()))
+        if found is None:
+            found = solve_increasing(lambda u: excess(self.axis.point(u))[0], centre, step)
+        self.starts[key] = found
+        return self.axis.point(found)
 
     def modes(self) -> list[Real]:
         top = max(max(s.first, s.last) for s in self.stretches) * (1 - 100 * tolerance())
@@ -90,7 +110,46 @@ class Continuous(Distribution):
         return sorted({x for s in self.stretches for x, y in ((s.low, s.first), (s.high, s.last)) if y >= top})
 
     def region(self, level: Real, outside: Real) -> Region:
+        with suppress(Unconverged):
+            if interval := self._shortest_interval(level, outside):
+                return interval
         return highest_region(self, self.stretches, self.axis, self._centre_and_step, level, outside)
+
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether the density is sure to have no jump, and no gap in its support."""
+        return not (self.kernel.kinks or self.kernel.poles)
+
+    def _shortest_interval(self, level: Real, outside: Real) -> Region | None:
+        """The region, where it is one interval with ends of equal height and Newton's method finds them."""
+        key = "region", float(level), float(outside)
+        start = self.starts.get(key) or self._guess_at_ends(level, outside)
+        found = start and equal_heights(self, self.axis, start, level, outside)
+        if not found:
+            return None
+        self.starts[key], threshold = found
+        low, high = map(self.axis.point, found[0])
+        has_one_turn = self.known_turns is not None and len(self.known_turns) == 1 and self.is_unbroken
+        if has_one_turn or is_all_above(self.stretches, low, high, threshold):
+            return Region([[low, high]], threshold, level)
+        return None
+
+    def _guess_at_ends(self, level: Real, outside: Real) -> newton.Ends | None:
+        if self.rough and self.known_turns:
+            scale, mode = Scale(float(self.low), float(self.high)), float(self.known_turns[0])
+            ends = shortest_interval(self.rough, scale, mode, float(level))
+            if ends and self.low < ends[0] < ends[1] < self.high:
+                return self.axis.position(mp.mpf(ends[0])), self.axis.position(mp.mpf(ends[1]))
+        rises = [s.last > s.first for s in self.stretches]
+        if not rises[0] or rises[-1] or rises != sorted(rises, reverse=True):
+            return None
+        peak = self.axis.position(self.stretches[rises.index(False)].low)
+        height = self.stretches[rises.index(False)].first * self.axis.point_and_stretch(peak)[1]
+        if not 0 < height < mp.inf:
+            return None
+        # As for a normal density of the same height.
+        half = (level if level < 0.5 else mp.sqrt(-mp.log(outside * (1 + level)) * 2 / mp.pi)) / (2 * height)
+        return peak - half, peak + half
 
     def landmarks(self) -> list[Real]:
         return [piece.axis.point(u) for piece in self._pieces for u in piece.marks]
@@ -135,11 +194,14 @@ class Continuous(Distribution):
                 return value
         scale = abs(x) or min([mp.one, *(abs(hint) for hint in self.hints if hint)])
         gap = side * scale * mp.eps * 2**12
-        with mp.extraprec(mp.prec):
-            near, nearer = self.kernel.at(x + gap), self.kernel.at(x + gap / 256)
+        near, nearer = self._height_beside(x, gap), self._height_beside(x, gap / 256)
         if abs(nearer - near) <= mp.sqrt(tolerance()) * near:
             return nearer
         return mp.inf if nearer > near else mp.zero
+
+    def _height_beside(self, x: Real, gap: Real) -> Real:
+        with mp.extraprec(mp.prec):  # a formula may cancel so near to x
+            return self.kernel.at(x + gap)
 
     @cached_property
     def trapezoid(self) -> Trapezoid:

@@ -9,6 +9,7 @@ from mpmath import mp
 
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.distribution import Distribution, Region, Span
+from symbayes.numerics.newton import End, Ends, level_ends
 from symbayes.numerics.precision import Real, safe_exp, tolerance
 from symbayes.numerics.roots import solve, solve_increasing
 
@@ -55,14 +56,46 @@ def highest_region(
         return top * safe_exp(-safe_exp(depth)) if mp.isfinite(top) else safe_exp(-depth)
 
     def excess(depth: Real) -> Real:
-        pieces = above(threshold_at(depth))
-        if level <= 0.5:
-            return mp.log(_mass(law, pieces) / level)
-        ends = [law.low, *(end for piece in pieces for end in piece), law.high]
-        return -mp.log(_mass(law, [ends[k : k + 2] for k in range(0, len(ends), 2)]) / outside)
+        return _excess(law, above(threshold_at(depth)), level, outside)[0]
 
     threshold = threshold_at(solve_increasing(excess, mp.mpf(0.5), mp.mpf(0.5)))
     return Region(above(threshold), threshold, level)
+
+
+def equal_heights(law: Distribution, axis: Axis, start: Ends, level: Real, outside: Real) -> tuple[Ends, Real] | None:
+    """By Newton's method: two positions with the level between them, and the density that they share."""
+    root_tolerance = mp.sqrt(tolerance())
+    step = (start[1] - start[0]) * root_tolerance
+    points: dict[Real, Real] = {}
+
+    def end_at(u: Real) -> End:
+        points[u], height, stretch = axis.sample(law.density, u)
+        if not 0 < height < mp.inf:
+            return End(0, 0, 0)
+        return End(mp.log(height), (axis.sample(law.density, u + step)[1] / height - 1) / step, height * stretch)
+
+    def excess(left: Real, right: Real) -> tuple[Real, Real]:
+        return _excess(law, [[points[left], points[right]]], level, outside)
+
+    found = level_ends(end_at, excess, start, root_tolerance)
+    return found and (found[0], mp.exp(found[1]))
+
+
+def is_all_above(stretches: Sequence[Stretch], low: Real, high: Real, threshold: Real) -> bool:
+    """Whether the density is clearly above the threshold between low and high, and clearly below it elsewhere."""
+    margin = 1 + mp.sqrt(tolerance())
+    knots = [knot for s in stretches for knot in ((s.low, s.first), (s.high, s.last))]
+    return all(y > threshold * margin if low < x < high else y < threshold / margin for x, y in knots)
+
+
+def _excess(law: Distribution, pieces: Pieces, level: Real, outside: Real) -> tuple[Real, Real]:
+    """The log of how much too much the pieces hold, judged by the smaller of inside and outside; and that mass."""
+    if level <= 0.5:
+        inside = _mass(law, pieces)
+        return mp.log(inside / level), inside
+    ends = [law.low, *(end for piece in pieces for end in piece), law.high]
+    rest = _mass(law, [ends[k : k + 2] for k in range(0, len(ends), 2)])
+    return -mp.log(rest / outside), rest
 
 
 def merged(pieces: Pieces) -> Pieces:

@@ -210,7 +210,7 @@ class Plane:
 
     def _mass_above(self, edge: float, frame: tuple[float, ...], density: Callable[[float, float], float]) -> float:
         u, v, a, b, c = frame
-        rays, rule = 3 * mp.dps + 40, _legendre()
+        rays, rule = 3 * mp.dps + 40, legendre(4)
 
         def along(angle: float, r: float) -> tuple[float, float]:
             x, y = r * math.cos(angle), r * math.sin(angle)
@@ -239,6 +239,6 @@ def _frame(points: list[tuple[float, float, float]]) -> tuple[float, ...]:
 
 
 @cache
-def _legendre() -> list[tuple[float, float]]:
-    """Nodes and weights on [0, 1]."""
-    return [(float(x + 1) / 2, float(w) / 2) for x, w in GaussLegendre(mp).calc_nodes(4, 70)]
+def legendre(degree: int) -> list[tuple[float, float]]:
+    """Nodes and weights on [0, 1]: 3·2^(degree - 1) of them."""
+    return [(float(x + 1) / 2, float(w) / 2) for x, w in GaussLegendre(mp).calc_nodes(degree, 70)]

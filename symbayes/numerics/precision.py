@@ -23,6 +23,7 @@ ROUGH_PRECISIONS = (18, 19)
 MOST_ROUGH_DIGITS = 13
 # exp of anything larger would cost more than any answer is worth.
 LARGEST_EXPONENT_BITS = 10_000
+_MPF = mp.mpf
 
 
 class Unconverged(SymbayesError):
@@ -39,6 +40,8 @@ def is_exact(value: Number) -> bool:
 
 def real(value: Number) -> Real:
     """The value as an mpf, with enough bits that 1 - 10^-50 stays apart from 1."""
+    if type(value) is _MPF:
+        return value
     if type(value) is Fraction:
         bits = mp.prec + min(value.numerator.bit_length(), 40_000)
         return mp.make_mpf(libmp.from_rational(value.numerator, value.denominator, bits, "n"))

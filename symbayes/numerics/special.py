@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import count, islice
 
-from mpmath import mp
+from mpmath import libmp, mp
 
 from symbayes.numerics.precision import Function, Real, Unconverged, safe_exp
 from symbayes.numerics.roots import solve_increasing
@@ -24,13 +24,15 @@ def gamma_tails(shape: Real, x: Real) -> tuple[Real, Real]:
     """P(X <= x) and P(X > x) for a gamma variable of unit rate."""
     if x <= 0 or mp.isinf(x):
         return (mp.zero, mp.one) if x <= 0 else (mp.one, mp.zero)
+    bits = _fraction_bits(shape)
     with mp.extraprec(_guard_bits(shape)):
         front = safe_exp(shape * mp.log(x) - x - mp.loggamma(shape))
         if x < shape + 1 + mp.dps // 4 * (shape < 10):
-            with mp.extraprec(mp.prec // 2):
-                lower = front * _continued_fraction(_lower_gamma_terms, shape, x) / shape
+            spare = mp.prec // 2 * (x > shape + 1)  # for what the upper tail loses in the subtraction
+            with mp.extraprec(spare):
+                lower = front * _continued_fraction(bits + spare, _lower_gamma_terms, shape, x) / shape
                 return lower, 1 - lower
-        upper = front * _continued_fraction(_upper_gamma_terms, shape, x) if front else mp.zero
+        upper = front * _continued_fraction(bits, _upper_gamma_terms, shape, x) if front else mp.zero
         return 1 - upper, upper
 
 
@@ -38,17 +40,16 @@ def beta_tails(a: Real, b: Real, x: Real, complement: Real) -> tuple[Real, Real]
     """P(X <= x) and P(X > x) for a beta variable. The caller gives 1 - x too, without cancellation."""
     if x <= 0 or complement <= 0:
         return (mp.zero, mp.one) if x <= 0 else (mp.one, mp.zero)
+    bits = _fraction_bits(a, b)
     with mp.extraprec(_guard_bits(a, b)):
-        if x < complement:
-            log_x, log_complement, complement = mp.log(x), mp.log1p(-x), 1 - x
-        else:
-            log_x, log_complement, x = mp.log1p(-complement), mp.log(complement), 1 - complement
+        # The guard bits cover the rounding of 1 - x, as its log is only multiplied by a shape.
+        x, complement = (x, 1 - x) if x < complement else (1 - complement, complement)
         log_beta = mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b)
-        front = mp.exp(a * log_x + b * log_complement - log_beta)
+        front = mp.exp(a * mp.log(x) + b * mp.log(complement) - log_beta)
         if x * (a + b + 2) < a + 1:
-            lower = front * _continued_fraction(_beta_terms, a, b, x) / a
+            lower = front * _continued_fraction(bits, _beta_terms, a, b, x) / a
             return lower, 1 - lower
-        upper = front * _continued_fraction(_beta_terms, b, a, complement) / b
+        upper = front * _continued_fraction(bits, _beta_terms, b, a, complement) / b
         return 1 - upper, upper
 
 
@@ -77,43 +78,50 @@ def _guard_bits(*shapes: Real) -> int:
     return 40 + max(abs(int(mp.mag(shape))) for shape in shapes)
 
 
+def _fraction_bits(*shapes: Real) -> int:
+    """Under a tiny shape the nearer tail is almost one, and the other is what little is left."""
+    return mp.prec + 8 + max(0, *(-int(mp.mag(shape)) for shape in shapes))
+
+
 def _lower_gamma_terms(a: Decimal, x: Decimal) -> Terms:
-    one = Decimal(1)
-    yield one, one
+    """Each level of the usual fraction is multiplied through by its denominator, which saves a division."""
+    yield a, a
     for m in count():
-        yield -(a + m) * x / ((a + 2 * m) * (a + 2 * m + 1)), one
-        yield (m + 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)), one
+        below = a + (2 * m + 1)
+        yield -(a + m) * x, below
+        yield (m + 1) * x, below + 1
 
 
 def _upper_gamma_terms(a: Decimal, x: Decimal) -> Terms:
-    yield Decimal(1), x + 1 - a
+    yield Decimal(1), (first := x + 1 - a)
     for m in count(1):
-        yield m * (a - m), x + 2 * m + 1 - a
+        yield m * (a - m), first + 2 * m
 
 
 def _beta_terms(a: Decimal, b: Decimal, x: Decimal) -> Terms:
-    one = Decimal(1)
-    yield one, one
+    yield a, a
     for m in count():
-        yield -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)), one
-        yield (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2)), one
+        shifted, below = a + m, a + (2 * m + 1)
+        yield -shifted * (shifted + b) * x, below
+        yield (m + 1) * (b - (m + 1)) * x, below + 1
 
 
-def _continued_fraction(terms: Callable[..., Terms], *arguments: Real) -> Real:
-    """a1/(b1 + a2/(b2 + ...)) by Lentz's method, in decimal, whose C core is far quicker than mpf."""
+def _continued_fraction(bits: int, terms: Callable[..., Terms], *arguments: Real) -> Real:
+    """a1/(b1 + a2/(b2 + ...)) to so many bits by Lentz's method, in decimal, whose C core is far quicker than mpf."""
     digits = mp.dps + 5
     with decimal.localcontext(decimal.Context(prec=digits, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)):
-        small, tiny = Decimal(1).scaleb(3 - digits), Decimal(1).scaleb(-3 * digits)
+        small, tiny = Decimal(1).scaleb(-libmp.prec_to_dps(bits) - 1), Decimal(1).scaleb(-3 * digits)
+        least, most = 1 - small, 1 + small
         sequence = terms(*map(_decimal, arguments))
         first, value = next(sequence)
-        c, d, settled = value, Decimal(0), False
+        c, d, settled = value, Decimal("Infinity"), False
         for numerator, denominator in islice(sequence, MOST_TERMS):
-            d = 1 / (denominator + numerator * d or tiny)
+            d = denominator + numerator / d or tiny
             c = denominator + numerator / c or tiny
-            change = c * d
+            change = c / d
             value *= change
             # Odd and even terms differ in size, so one small change alone proves nothing.
-            if abs(change - 1) >= small:
+            if not least < change < most:
                 settled = False
             elif settled:
                 return mp.mpf(str(first / value))
