@@ -9,6 +9,7 @@ from pathlib import Path
 from symbayes.errors import SymbayesError
 
 LARGEST_TEXT_FILE = 4_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
 def read_text(path: Path) -> str:
@@ -22,11 +23,18 @@ def read_text(path: Path) -> str:
 def decoded(content: bytes, origin: str) -> str:
     if len(content) > LARGEST_TEXT_FILE:
         raise SymbayesError(f"{origin} is past the limit of {LARGEST_TEXT_FILE:,} bytes")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise SymbayesError(f"{origin}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+    return as_text(content, origin)
+
+
+def as_text(content: bytes, origin: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # The library ranks readings by how much they look like prose, which formulas and numbers do not.
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda m: ("\0" in str(m), "utf_8" not in m.could_be_from_charset), default=None)
+    if match is None or "\0" in (text := str(match)):
+        raise SymbayesError(f"{origin} is not text in a known encoding; save the file as UTF-8")
+    return text.removeprefix("\ufeff")
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -12,11 +12,14 @@ from symbayes.language.parser import Statement
 from symbayes.language.sizes import set_sizes
 from symbayes.model.values import Values
 from symbayes.notation.arrays import listed_entries
+from symbayes.notation.columns import stored
 from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.functions import sqrt
 from symbayes.notation.source import source
 from symbayes.notation.tree import TWO, Big, Call, Group, Index, Node, Num, Pow, Sym, names
 from symbayes.numerics.precision import is_exact
+
+NO_ENTRIES = Group("[]", ())
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def assignment(left: Node, right: Node, statement: Statement, stage: int) -> Ass
         return found
     if isinstance(left, Pow):
         raise statement.error(f"{source(left)} takes one number, not a list")
-    return replace(found, left=Sym(found.name), listed=_numbers(right, statement))
+    return replace(found, left=Sym(found.name), listed=stored(_numbers(right, statement)))
 
 
 def _has_formulas(listed: Group) -> bool:

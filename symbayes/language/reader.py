@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as changed
+from pathlib import Path
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean, located
@@ -15,6 +16,7 @@ from symbayes.language.formulas import Vocabulary
 from symbayes.language.parser import parse
 from symbayes.language.questions import read_question
 from symbayes.language.ranges import Ranges
+from symbayes.language.reads import Reads
 from symbayes.language.shapes import Shapes, written_arrays
 from symbayes.language.statements import Drawn, Script
 from symbayes.model import assumptions
@@ -25,7 +27,7 @@ from symbayes.model.validity import check_parameters, check_values
 from symbayes.model.values import Values
 from symbayes.model.variable import Range, Variable
 from symbayes.notation.evaluate import Missing, Scope
-from symbayes.notation.matrices import leaves, shape_of
+from symbayes.notation.matrices import least, shape_of
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Role, Symbols
 from symbayes.notation.tree import Big, Call, Index, Node, Num, Sym, children, names
@@ -34,9 +36,11 @@ from symbayes.notation.tree import Big, Call, Index, Node, Num, Sym, children, n
 def read_model(
     text: str, origin: str = "model", given: Mapping[str, Any] | None = None, asked: Iterable[str] = ()
 ) -> Model:
-    """`given` values replace those of the same name in the text; `asked` questions follow its own."""
-    script = Script(parse(text, origin))
-    script.override(given or {})
+    """`given` values replace those of the same name in the text; `asked` questions follow its own.
+
+    Data files are found from the folder of `origin`.
+    """
+    script = Script(parse(text, origin), Reads(Path(origin).parent), given or {})
     for question in asked:
         script.questions += parse(_asked(question), "question")
     return _Builder(script).model()
@@ -101,6 +105,7 @@ class _Builder:
             self.vocabulary.abbreviations,
             tuple(self.beliefs.stated),
             literals.named,
+            tuple(self.script.reads.sources),
         )
         check_values(model)
         return model
@@ -279,7 +284,7 @@ class _Builder:
         )
 
     def _negative_names(self) -> set[str]:
-        negative = {name for name, listed in self.values.lists.items() if any(value <= 0 for value in leaves(listed))}
+        negative = {name for name, listed in self.values.lists.items() if least(listed) <= 0}
         for key, formula in self.values.scalars.items():
             try:
                 negative |= names(key) if Scope({})(formula) <= 0 else set()

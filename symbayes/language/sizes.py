@@ -6,6 +6,7 @@ from typing import Any
 
 from symbayes.errors import SymbayesError, located
 from symbayes.model.values import Values
+from symbayes.notation.columns import Long
 from symbayes.notation.evaluate import Scope
 from symbayes.notation.matrices import Groups, is_array, shape_of
 from symbayes.notation.source import source
@@ -63,9 +64,14 @@ def _measure(values: Values, name: str, listed: Any, sizes: tuple[Node, ...], or
         elif lengths:
             unit = "values" if len(sizes) == 1 else "columns" if depth else "rows"
             _set(values, size, lengths[0], (name, unit), origins)
-        level = [item for row in level for item in row]
+        # The rows of a long list are all alike, so the first stands for them.
+        level = [item for row in level for item in (row[:1] if _is_even(row, sizes) else row)]
     if any(map(is_array, level)):
         raise SymbayesError(f"{name} is {_kind(len(sizes))} in the model, not {_kind(len(sizes) + 1)}")
+
+
+def _is_even(listed: Any, sizes: tuple[Node, ...]) -> bool:
+    return isinstance(listed, Long) and not any(isinstance(size, Index) for size in sizes)
 
 
 def _kind(depth: int) -> str:

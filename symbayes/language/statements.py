@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.language.assignments import Assignment, assignment
-from symbayes.language.parser import Statement, parse
-from symbayes.language.trees import Draw, IndexRange, exact_number
+from symbayes.language.assignments import NO_ENTRIES, Assignment, assignment
+from symbayes.language.from_python import from_python
+from symbayes.language.parser import Statement
+from symbayes.language.reads import Reads, is_read
+from symbayes.language.trees import Draw, IndexRange
 from symbayes.model.inequalities import single_comparisons
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.source import source
@@ -29,7 +28,6 @@ from symbayes.notation.tree import (
     Sym,
     Text,
     names,
-    node,
     rebuilt,
     replace,
 )
@@ -51,7 +49,7 @@ class Drawn:
 
 
 class Script:
-    def __init__(self, statements: Sequence[Statement]) -> None:
+    def __init__(self, statements: Sequence[Statement], reads: Reads, given: Mapping[str, Any]) -> None:
         if len(statements) > MOST_STATEMENTS:
             raise SymbayesError(f"the model is past the limit of {MOST_STATEMENTS} statements")
         self.title: str | None = None
@@ -59,27 +57,26 @@ class Script:
         self.assignments: list[Assignment] = []
         self.observed: dict[str, tuple[tuple[Node, ...], Statement]] = {}
         self.questions: list[Statement] = []
+        self.reads = reads
         self._stage = 0
+        self._given = [from_python(key, value) for key, value in given.items()]
         statements = _with_brackets_for_subscripts(statements)
         for statement in sorted(statements, key=lambda s: s.keywords[:1] == ("observe",)):
             self._sort(statement)
         if self._stage:
             self._make_stages_a_sample()
+        for new in self._given:
+            self.assignments = [a for a in self.assignments if (a.name or a.left) != (new.name or new.left)] + [new]
 
     def names(self) -> set[str]:
         statements = self.questions + [d.statement for d in self.draws] + [a.statement for a in self.assignments]
         return {name for statement in statements for name in statement.places}
 
-    def override(self, given: Mapping[str, Any]) -> None:
-        """Values from Python. A key is whatever could stand left of =; lambda_ will do for lambda."""
-        for key, value in given.items():
-            (statement,) = parse(f"{key.removesuffix('_')} = 0", "a value from Python")
-            statement = changed(statement, place=None, places={})
-            new = assignment(statement.clauses[0].operands[0], _from_python(value, key), statement, 0)
-            self.assignments = [a for a in self.assignments if (a.name or a.left) != (new.name or new.left)] + [new]
-
     def _sort(self, statement: Statement) -> None:
         keyword = statement.keywords[0] if statement.keywords else None
+        if "read" in statement.places and (keyword in ("ask", "observe") or isinstance(statement.clauses[0], Draw)):
+            clauses = tuple(self.reads.written_out(clause, statement) for clause in statement.clauses)
+            statement = changed(statement, clauses=clauses)
         first = statement.clauses[0]
         self._stage += keyword == "then"
         if keyword == "title":
@@ -98,7 +95,17 @@ class Script:
             for clause in statement.clauses:
                 if not (isinstance(clause, Compare) and clause.operators == ("=",)):
                     raise statement.error(_not_a_statement(clause, first))
-                self.assignments.append(assignment(clause.operands[0], clause.operands[1], statement, self._stage))
+                self.assignments.append(self._assignment(clause.operands[0], clause.operands[1], statement))
+
+    def _assignment(self, left: Node, right: Node, statement: Statement) -> Assignment:
+        if "read" not in statement.places:
+            return assignment(left, right, statement, self._stage)
+        empty = assignment(left, NO_ENTRIES if is_read(right) else ONE, statement, self._stage)
+        if empty.name and any(new.name == empty.name for new in self._given):
+            return empty  # Python's value will replace it, so the file need not exist
+        if empty.listed is not None:
+            return changed(empty, listed=self.reads.values(right, statement, empty.name))
+        return assignment(left, self.reads.written_out(right, statement, empty.name), statement, self._stage)
 
     def _draw(self, draw: Draw, statement: Statement) -> None:
         target = draw.target
@@ -174,10 +181,13 @@ class Script:
             self.draws[self.draws.index(draw)] = changed(
                 draw, target=indexed[draw.target], distribution=replace(draw.distribution, indexed)
             )
-        self.assignments = [
-            assignment(a.left, Group("[]", (a.right,)), a.statement, a.stage) if a.name in varying else a
-            for a in self.assignments
-        ]
+        self.assignments = [_as_only_member(a) if a.name in varying else a for a in self.assignments]
+
+
+def _as_only_member(single: Assignment) -> Assignment:
+    if single.listed is not None:
+        return changed(single, listed=(single.listed,))
+    return assignment(single.left, Group("[]", (single.right,)), single.statement, single.stage)
 
 
 def _not_a_statement(clause: object, first: object) -> str:
@@ -207,20 +217,3 @@ def _with_brackets_for_subscripts(statements: Sequence[Statement]) -> Sequence[S
         return rebuilt(part, indexed)
 
     return [changed(s, clauses=tuple(map(indexed, s.clauses))) for s in statements]
-
-
-def _from_python(value: Any, key: str) -> Node:
-    """A float is read as the decimal that it prints as, so 0.1 is 1/10."""
-    if hasattr(value, "tolist") and not isinstance(value, numbers.Number):
-        value = list(value) if getattr(value, "ndim", 0) else value.tolist()
-    if isinstance(value, numbers.Rational):
-        return node(Fraction(int(value.numerator), int(value.denominator)))
-    if isinstance(value, (numbers.Real, Decimal)) and value == value and abs(value) != float("inf"):
-        return exact_number(str(value))
-    if isinstance(value, str):
-        (statement,) = parse(value, f"the value of {key}")
-        if len(statement.clauses) == 1 and isinstance(statement.clauses[0], Node):
-            return statement.clauses[0]
-    elif isinstance(value, Iterable) and not isinstance(value, (Mapping, set, bytes)):
-        return Group("[]", tuple(_from_python(item, f"{key}[{k}]") for k, item in enumerate(value, 1)))
-    raise SymbayesError(f"{key} must be a finite number or a list of them, not {value!r}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from symbayes.errors import Place
@@ -31,6 +32,17 @@ class Belief(NamedTuple):
     parameters: Mapping[Node, Node | None]
 
 
+class Source(NamedTuple):
+    """One read(...). `file` is as it was typed; `name` is empty where the values were not given to a name."""
+
+    name: str
+    file: str
+    path: Path
+    columns: tuple[str, ...]
+    sheet: str | None
+    rows: int
+
+
 @dataclass(frozen=True)
 class Model:
     data: tuple[Variable, ...]
@@ -46,6 +58,8 @@ class Model:
     beliefs: tuple[Belief, ...] = ()
     # Numbers in the model's text that have been given names for the derivation.
     literals: Mapping[Node, Node] = field(default_factory=dict)
+    # The data files that were read.
+    sources: tuple[Source, ...] = ()
     # For a part of a larger model: that model, and all that the part's unknowns are conditioned on.
     parent: Model | None = None
     given: tuple[Node, ...] | None = None

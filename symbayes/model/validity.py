@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from mpmath import mp
@@ -18,9 +18,11 @@ from symbayes.model.values import DataScope, Values
 from symbayes.model.variable import Variable
 from symbayes.notation import matrices
 from symbayes.notation.arithmetic import add
+from symbayes.notation.columns import Column, telling_values
 from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.matrices import is_array, leaves
 from symbayes.notation.source import source
+from symbayes.notation.sweeps import Sweep, Unswept
 from symbayes.notation.tree import ONE, Add, Big, Call, Compare, Index, Node, Num, Sym, call, equals, names
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.precision import Number, decimal_string, is_exact, real
@@ -94,12 +96,34 @@ def _rows(variable: Variable, formulas: list[Node], values: Values) -> Iterator[
     if not indexed or not variable.ranges:
         yield scope
     elif indexed <= set(values.lists) and len(variable.ranges) == 1:
-        columns = zip(*(values.lists[name] for name in indexed), strict=False)
-        first_rows = {row: k for k, row in reversed(list(enumerate(columns, 1)))}
-        for k in sorted(first_rows.values()):
-            yield scope.changed({variable.ranges[0].index: k})
+        index = variable.ranges[0].index
+        for k in sorted(_telling_rows([values.lists[name] for name in indexed], formulas, index, scope)):
+            yield scope.changed({index: k + 1})
     elif indexed <= set(values.lists):
         yield from scope.rows(variable.ranges)
+
+
+def _telling_rows(lists: list[Any], formulas: list[Node], index: Node, scope: Scope) -> Iterable[int]:
+    """In a long sample, the rows where each formula is at its extremes; otherwise each different row."""
+    if all(isinstance(listed, Column) for listed in lists):
+        sweep, count = Sweep(scope, index, len(lists[0])), len(lists[0])
+        try:
+            gaps = [gap for formula in formulas for gap in _gaps(formula)]
+            return set().union(*(sweep.column(gap).telling_positions() for gap in gaps))
+        except Missing:  # they hold an unknown, and will be tried at a few of its values
+            return set(range(0, count, 1 + count // 20)).union(*(column.telling_positions() for column in lists))
+        except Unswept:
+            pass
+    return {row: k for k, row in reversed(list(enumerate(zip(*lists, strict=False))))}.values()
+
+
+def _gaps(formula: Node) -> list[Node]:
+    """An inequality holds everywhere if it holds where the difference of its sides is least and greatest."""
+    if not isinstance(formula, Compare):
+        return [formula]
+    if "!=" in formula.operators:
+        raise Unswept
+    return [left - right for left, right in pairwise(formula.operands)]
 
 
 def _named(formula: Node, scope: Scope) -> str:
@@ -119,7 +143,7 @@ def _check_constants(model: Model, values: Values) -> None:
             raise SymbayesError(f"{source(key)} must be positive, but it is {shown(value)}", values.places.get(key))
     for name, domain in model.domains.items():
         listed = values.members(name) if name in values.lists else [scope(Sym(name))] if scope.has(Sym(name)) else []
-        for value in dict.fromkeys(listed) if domain is not Domain.REAL else ():
+        for value in dict.fromkeys(telling_values(listed)) if domain is not Domain.REAL else ():
             if not within(value, domain.value, scope):
                 uses = [s for v in model.variables for s in v.form.slots() if name in names(s.argument)]
                 role = f"{name} is used in the {_slot_name(uses[0])}, so it" if uses else name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,9 +16,11 @@ from symbayes.model.variable import Range
 from symbayes.notation.arithmetic import divide, multiply, raise_to
 from symbayes.notation.arrays import transpose
 from symbayes.notation.careful import CarefulScope
+from symbayes.notation.columns import joined
 from symbayes.notation.evaluate import REDUCTIONS, Missing
 from symbayes.notation.matrices import leaves
 from symbayes.notation.source import source
+from symbayes.notation.sweeps import Sweep, Unswept, is_long
 from symbayes.notation.symbols import Symbols
 from symbayes.notation.tree import ONE, Add, Big, Call, Dot, Index, Integral, Mul, Node, Num, Sym, names, replace, walk
 from symbayes.numerics.precision import Number, is_exact
@@ -65,8 +68,8 @@ class Values:
 
     def members(self, name: str) -> Sequence[Any]:
         """Each value that an indexed name takes; or the one array of a name without an index."""
-        found = [self.lists[name]]
-        for _ in self.ranges_of(name):
+        found = self.lists[name] if self.ranges_of(name) else [self.lists[name]]
+        for _ in self.ranges_of(name)[1:]:
             found = [item for listed in found for item in listed]
         return found
 
@@ -83,7 +86,7 @@ class Values:
             self.lists.update({name: listed for name, listed in stage.lists.items() if name not in self.samples})
         for name, (_, count) in self.samples.items():
             if all(name in stage.lists for stage in stages):
-                self.lists[name] = tuple(value for stage in stages for value in stage.lists[name])
+                self.lists[name] = joined([stage.lists[name] for stage in stages])
             if not all(stage.scope().has(count) for stage in stages):
                 raise SymbayesError(
                     f"each stage needs its own data: a list for {name}, or {source(count)} and summaries"
@@ -191,6 +194,9 @@ class DataScope(CarefulScope):
     def _statistic(self, tree: Big, indexed: set[str]) -> Number:
         given = self.given
         if all(Sym(name) in self.values for name in indexed) and not given.stages or indexed <= set(given.lists):
+            if is_long(self, tree):
+                with suppress(Unswept):
+                    return Sweep(self, tree.index, self(tree.high)).reduced(tree.operator, tree.body)
             return super().reduce(tree)
         if given.stages:
             own = {

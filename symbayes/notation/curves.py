@@ -9,8 +9,10 @@ from itertools import combinations, pairwise
 
 from mpmath import mp
 
+from symbayes.errors import SymbayesError
 from symbayes.notation.evaluate import Scope, root_of
 from symbayes.notation.program import Deferred, Known, Program, Shared, X
+from symbayes.notation.sweeps import Sweep, Unswept, is_long
 from symbayes.notation.tree import (
     Add,
     Apply,
@@ -35,6 +37,7 @@ from symbayes.numerics.distribution import Curve
 from symbayes.numerics.precision import Function, Real, is_exact, real
 
 MOST_HINTS = 40
+MOST_TERMS = 10_000
 
 
 class Bound:
@@ -86,7 +89,9 @@ class Bound:
         if isinstance(tree, Big) and tree.operator == "list":
             return Call("vector", tuple(self._bind(tree.body, inner) for inner in scope.terms(tree)))
         if isinstance(tree, Big) and mp.isfinite(scope.real(tree.high)):
-            counts = Counter(self._bind(tree.body, inner) for inner in scope.terms(tree))
+            counts: Counter[Node] = Counter()
+            for inner, count in _different_terms(tree, scope):
+                counts[self._bind(tree.body, inner)] += count
             if tree.operator == "prod":
                 return Mul(tuple(part if k == 1 else Pow(part, Num(k)) for part, k in counts.items()))
             if tree.operator == "sum":
@@ -101,6 +106,22 @@ class Bound:
             return True
         defined = (scope.definitions[part] for part in walk(tree) if part in scope.definitions)
         return any(self._involves_variable(formula, scope) for formula in defined if formula != tree)
+
+
+def _different_terms(tree: Big, scope: Scope) -> Iterator[tuple[Scope, int]]:
+    """A scope for each term, and how many terms it stands for."""
+    if not is_long(scope, tree):
+        return ((inner, 1) for inner in scope.terms(tree))
+    try:
+        rows = Sweep(scope, tree.index, scope(tree.high)).distinct(tree.body)
+    except Unswept:
+        rows = [(k, 1) for k in range(1, min(scope(tree.high), MOST_TERMS + 1) + 1)]
+    if len(rows) > MOST_TERMS:
+        raise SymbayesError(
+            "this needs a numerical method that goes through the data at every step, and they are past its limit of "
+            f"{MOST_TERMS:,} different observations; round them, or use a model with sufficient statistics"
+        )
+    return ((scope.changed({tree.index: k}), count) for k, count in rows)
 
 
 def _function(tree: Node) -> Function:
