@@ -31,10 +31,10 @@ def as_text(content: bytes, origin: str) -> str:
 
     # The library ranks readings by how much they look like prose, which formulas and numbers do not.
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda m: ("\0" in str(m), "utf_8" not in m.could_be_from_charset), default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise SymbayesError(f"{origin} is not text in a known encoding; save the file as UTF-8")
-    return text.removeprefix("\ufeff")
+    readings = [m for m in matches if "\0" not in str(m) and ("\n" in str(m) or b"\n" not in content)]
+    if not readings:
+        raise SymbayesError(f"{origin} is not plain text, or holds a null character; save it as UTF-8 text")
+    return str(min(readings, key=lambda m: "utf_8" not in m.could_be_from_charset)).removeprefix("\ufeff")
 
 
 def write_whole(path: Path, content: bytes) -> None:

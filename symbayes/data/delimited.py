@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from symbayes.data.grid import MOST_ROWS, OPENING_ROWS, Grid, Request, Row, filled
+from symbayes.data.grid import MOST_ROWS, OPENING_ROWS, Grid, Request, Row, filled, lines_of
 from symbayes.errors import SymbayesError
 from symbayes.files import as_text
 
 # A comma comes last, since it may also be a decimal mark.
 SEPARATORS = "\t;|,"
 SHARE_OF_ROWS = 0.6
-CHARACTERS_AT_ONCE = 1_000_000
-LINE = re.compile(r"[^\n]*\n|[^\n]+")
 STATED = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 
 
@@ -35,19 +33,10 @@ def delimited_grid(content: bytes, request: Request) -> Grid:
     return Grid(request.file, lambda: _rows(text, separator, request.file), height, separator=separator)
 
 
-def _lines(text: str) -> Iterator[str]:
-    """A part at a time, since a copy of the whole as a stream takes four bytes a character."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
-        yield from LINE.findall(text, start, end)
-        start = end
-
-
 def _rows(text: str, separator: str, file: str) -> Iterator[Row]:
     number = 0
     try:
-        for row in csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True):
+        for row in csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True, strict=True):
             number += 1
             yield row
     except csv.Error as error:

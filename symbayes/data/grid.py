@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from io import StringIO
+from itertools import chain
 from typing import Any
 
 from symbayes.errors import SymbayesError
@@ -12,6 +14,7 @@ MOST_ROWS = 2_000_000
 MOST_VALUES = 10_000_000
 # The header must be among these.
 OPENING_ROWS = 200
+CHARACTERS_AT_ONCE = 200_000
 
 Row = list[Any]
 
@@ -46,6 +49,19 @@ class Grid:
 
     def error(self, row: int, message: str) -> SymbayesError:
         return SymbayesError(f"{self.name}, row {row}: {message}")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """With their ends. A part at a time, since the whole as a stream would take four bytes a character."""
+
+    def parts() -> Iterator[StringIO]:
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + CHARACTERS_AT_ONCE) + 1 or len(text)
+            yield StringIO(text[start:end])
+            start = end
+
+    return chain.from_iterable(parts())
 
 
 def text_of(cell: Any) -> str:

@@ -108,9 +108,11 @@ def _only_column(grid: Grid, rows: list[tuple[int, Row]]) -> Header:
         if not first:
             advice = '; if the commas are decimal marks, add decimal=","' * (grid.separator == ",")
             raise SymbayesError(f"{grid.name} has several columns and no header: add one, and name a column{advice}")
+        below = rows[first][1]
+        example = next((k for k in wanted if k < len(below) and _is_number(below[k])), wanted[0])
         raise SymbayesError(
             f"{grid.name} has the columns {listing([row[k] for k in wanted])}: "
-            f'name one, as in read("{grid.file}", {quoted(row[wanted[-1]])})'
+            f'name one, as in read("{grid.file}", {quoted(row[example])})'
         )
     if first > 1 and rows[first - 2][0] == number - 1 and not text_of(rows[first - 2][1][0]).startswith("#"):
         raise grid.error(

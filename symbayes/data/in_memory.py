@@ -55,7 +55,7 @@ def _column(value: Any, entry: str) -> Column | None:
         position = next(k for k, item in enumerate(items) if type(item) is float and not math.isfinite(item))
         raise not_a_number(items[position], entry.replace("{}", str(position + 1)))
     if getattr(array, "itemsize", 8) >= 8:
-        return column_from(list(map(repr, items)))
+        return column_from(map(repr, items), len(items))
     # A float32 is the decimal that it prints as, which is shorter than that of the float64 that holds it.
     starts = range(0, len(array), CELLS_AT_ONCE)
-    return column_from([text for k in starts for text in array[k : k + CELLS_AT_ONCE].astype(str).tolist()])
+    return column_from((text for k in starts for text in array[k : k + CELLS_AT_ONCE].astype(str).tolist()), len(items))

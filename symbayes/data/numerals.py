@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import MAX_PREC, Context, Decimal, localcontext
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
+from symbayes.data.grid import lines_of
 from symbayes.errors import SymbayesError
 from symbayes.notation.columns import Column, end_to_end
 
@@ -18,6 +19,7 @@ MOST_DIGITS_IN_A_COLUMN = 400_000_000
 MISSING = {"", "-", "--", "—", ".", "..", "...", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"}
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 RESPELLINGS = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "\u200b": "", "\ufeff": ""}
+RESPELLINGS |= dict(zip("０１２３４５６７８９．，－", "0123456789.,-", strict=True))
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -43,7 +45,7 @@ class NotANumber(BadCell):
 
 
 def respelled(text: str) -> str:
-    for typed, plain in RESPELLINGS.items():
+    for typed, plain in () if text.isascii() else RESPELLINGS.items():
         text = text.replace(typed, plain)
     return text
 
@@ -60,36 +62,34 @@ def is_missing(cell: Any) -> bool:
 
 def numbers_in(cells: Sequence[Any], decimal: str | None, expects_point: bool) -> Column:
     """A cell is text, or a spreadsheet's own number. With `expects_point`, 1.234 needs no proof of its point."""
-    if all(type(cell) is str for cell in cells):
-        return column_from(_plain(cells, decimal, expects_point))
+    if set(map(type, cells)) == {str}:
+        return column_from(_plain(cells, decimal, expects_point), len(cells))
     written = [k for k, cell in enumerate(cells) if type(cell) is str]
-    texts = [str(int(cell)) if type(cell) is bool else str(cell) for cell in cells]
     try:
-        plain = _plain([cells[k] for k in written], decimal, expects_point) if written else []
+        plain = _plain([cells[k] for k in written], decimal, expects_point) if written else iter(())
     except BadCell as error:
         error.position = written[error.position]
         raise
-    for position, text in zip(written, plain, strict=False):
-        texts[position] = text
-    return column_from(texts)
+    texts = (next(plain) if type(cell) is str else str(+cell) for cell in cells)  # +True is 1
+    return column_from(texts, len(cells))
 
 
-def _plain(cells: Sequence[str], decimal: str | None, expects_point: bool) -> list[str]:
+def _plain(cells: Sequence[str], decimal: str | None, expects_point: bool) -> Iterator[str]:
     """Each cell as Python spells numbers. The column is searched as one text, which is far faster than by cell."""
     text = "\n".join(map(str.strip, cells))
     if text.count("\n") >= len(cells) or max(map(len, cells)) > LONGEST_CELL:
         for position, cell in enumerate(map(str.strip, cells)):
             if "\n" in cell or len(cell) > LONGEST_CELL:
                 raise NotANumber(position, "is not a number")
-    text = text if text.isascii() else respelled(text)
+    text = respelled(text)
     if cells[0].strip().lower() in TRUTHS:
-        return _truths(text.lower().split("\n"))
+        return iter(_truths(text.lower().split("\n")))
     is_percentage = text.count("%\n") == len(cells) - 1 and text.endswith("%") and "e" not in text.lower()
     if is_percentage:
         text = re.sub(" ?%$", "", text, flags=re.MULTILINE)
     mark = _decimal_mark(text, decimal, expects_point)
     text = text.replace(OTHER_MARK[mark], "").replace(" ", "").replace("'", "").replace(",", ".")
-    return [f"{line}e-2" for line in text.split("\n")] if is_percentage else text.split("\n")
+    return lines_of(f"{text}\n".replace("\n", "e-2\n") if is_percentage else text)
 
 
 def _truths(words: list[str]) -> list[str]:
@@ -132,20 +132,19 @@ def _decimal_mark(text: str, stated: str | None, expects_point: bool) -> str:
     raise BadCell(position(misfit), f"has a different decimal mark from {other}; use one mark throughout")
 
 
-def column_from(texts: Sequence[str]) -> Column:
+def column_from(texts: Iterator[str], count: int) -> Column:
     """From finite numbers as Python spells them."""
     parts = []
     highest = lowest = 0
     with localcontext(Context(prec=MAX_PREC)):
-        for start in range(0, len(texts), CELLS_AT_ONCE):
-            decimals = list(map(Decimal, texts[start : start + CELLS_AT_ONCE]))
+        while decimals := list(map(Decimal, islice(texts, CELLS_AT_ONCE))):
             # An exact sum ends at the last decimal place of any of its terms.
             total = sum(map(abs, decimals), Decimal(0))
             places = -int(total.as_tuple().exponent)
             highest, lowest = max(highest, total.adjusted()), max(lowest, places)
-            if (highest + lowest) * len(texts) > MOST_DIGITS_IN_A_COLUMN:
+            if (highest + lowest) * count > MOST_DIGITS_IN_A_COLUMN:
                 raise SymbayesError(
-                    f"{len(texts):,} values that span {highest + lowest} decimal places are past the limit of "
+                    f"{count:,} values that span {highest + lowest} decimal places are past the limit of "
                     f"{MOST_DIGITS_IN_A_COLUMN:,} digits in a column"
                 )
             parts.append(Column(list(map(int, map(Decimal.scaleb, decimals, repeat(places)))), 10**places))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from symbayes.data.grid import MOST_VALUES, OPENING_ROWS, Grid, Request, Row, filled, quoted, text_of
@@ -49,8 +50,8 @@ class Table:
             yield batch
 
     def _take(self, rows: list[Row]) -> None:
-        first = self.header.wanted[0]
-        if not all(len(row) == self._width and str(row[first]).strip() for row in rows):
+        firsts = map(str, map(itemgetter(self.header.wanted[0]), rows))
+        if set(map(len, rows)) != {self._width} or not all(map(str.strip, firsts)):
             rows = list(self._regular(rows))
         for k, cells in enumerate(zip(*rows, strict=True)):
             if k in self._cells:
@@ -66,7 +67,8 @@ class Table:
         """Without empty rows. In text, a row with too many cells or too few may have had its columns shifted."""
         position = self._count
         for row in rows:
-            if not (used := filled(row)):
+            used = [0] if row == [""] and self.grid.sheet is None else filled(row)  # pandas writes NaN as ""
+            if not used:
                 self._gaps.append(position)
                 continue
             if self.grid.sheet is None and (used[-1] >= self._width or len(row) < self._width):
@@ -140,10 +142,10 @@ class Table:
 
     def _refuse_gap_in_only_column(self) -> None:
         """This is how a spreadsheet saves a missing value, unless every row has a gap after it."""
-        inner = {position for position in self._gaps if 0 < position < self._count}
-        is_double_spaced = len(inner) == self._count - 1 > 1
+        inner = {position for position in self._gaps if position < self._count and (position or self.header.number)}
+        is_double_spaced = len(inner - {0}) == self._count - 1 > 1
         if inner and not is_double_spaced and len(filled(self._last_two[-1])) == 1 >= len(filled(self.header.cells)):
             raise self.grid.error(
-                self._number_of(min(inner) - 1) + 1,
+                self._number_of(min(inner)) - 1,
                 "in a table of one column an empty row may be a missing value: fill it in, or delete the row",
             )

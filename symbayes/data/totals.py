@@ -12,6 +12,7 @@ from symbayes.notation.columns import Column
 
 _TOTAL = r"(?:grand |sub-? ?)?totals?|totale|totaal|totalt|sum|summe|somme|suma|gesamt|insgesamt|итого|合计|合計|σ|∑"
 _AVERAGE = r"mean|average|avg|median|sd|stdev|std\.? dev\.?|overall|all|mittelwert|moyenne|media"
+_LETTER = re.compile(r"[^-\n0-9.,+e :/]")
 _ANY_WORD = re.compile(rf"\b(?:{_TOTAL}|{_AVERAGE})\b|∑")
 # Total, Total:, Total (all sites), Sum of counts and North total.
 TOTAL = re.compile(rf"\W*(?:(?:{_TOTAL})(?:\W.*)?|.* (?:sub)?total\W*)")
@@ -30,7 +31,7 @@ class Labels:
 
     def watch(self, cells: Sequence[Any], first_position: int, *, in_a_sheet: bool) -> None:
         text = "\n".join([cell for cell in cells if type(cell) is str] if in_a_sheet else cells)
-        if not text.strip("\n0123456789.,-+eE :/") or not _ANY_WORD.search(text.lower()):
+        if not _LETTER.search(text) or not _ANY_WORD.search("\n".join(set(text.lower().split("\n")))):
             return
         for position, cell in enumerate(cells, first_position):
             label = cell.strip() if type(cell) is str else ""

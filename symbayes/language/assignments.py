@@ -75,6 +75,8 @@ def _is_list(tree: Node) -> bool:
 def _numbers(tree: Node, statement: Statement) -> Any:
     if isinstance(tree, Num):
         return tree.value
+    if tree in (Sym("TRUE"), Sym("FALSE")):
+        return int(tree == Sym("TRUE"))
     if _is_list(tree):
         return tuple(_numbers(item, statement) for item in (tree.items if isinstance(tree, Group) else tree.arguments))  # type: ignore[attr-defined]
     try:

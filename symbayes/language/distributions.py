@@ -40,6 +40,7 @@ from symbayes.notation.tree import (
 from symbayes.numerics.precision import is_exact
 
 RULES = {"flat": "Flat", "jeffreys": "Jeffreys"}
+CLIPPED = {"dlnorm": "LogNormal", "dweib": "Weibull", "dmnorm": "MultivariateNormal", "ddirch": "Dirichlet"}
 OTHER_FORMS = ("pdf", "pmf", "Point", "Discrete", "Flat", "Jeffreys")
 MOST_POINTS = 2000
 MOST_COMPONENTS = 50
@@ -274,13 +275,14 @@ def _signature(family: Family) -> str:
 
 
 def _unknown_distribution(name: str) -> str:
-    family = find_family(name[1:]) if name[0] == "d" else None
+    family = find_family(CLIPPED.get(name, name[1:])) if name[0] == "d" else None
     if family:
         care = (
             "; JAGS gives a precision there and R an sd, so say which with precision= or sd="
             if "sd" in family.keywords
             else ""
         )
+        care = "; the second argument in JAGS is scale^(-shape)" if name == "dweib" else care
         return f"{name} is R or JAGS: write {_signature(family)}{care}"
     advice = (
         did_you_mean(name, (*CATALOGUE, *OTHER_FORMS))

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from mpmath import mp
 
-from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.errors import SymbayesError, did_you_mean, located
+from symbayes.language.habits import FUNCTIONS
 from symbayes.language.parser import Statement
 from symbayes.language.trees import LARGEST_EXPONENT
 from symbayes.model.variable import Range
@@ -120,7 +121,9 @@ class Vocabulary:
         if name == "pow" and len(tree.arguments) == 2:
             return Pow(*tree.arguments)
         if name not in USER_FUNCTIONS:
-            if len(tree.arguments) == 1 and (name in self.declared or len(name) == 1):
+            if name in FUNCTIONS and name not in self.declared:
+                advice = f": {FUNCTIONS[name]}"
+            elif len(tree.arguments) == 1 and (name in self.declared or len(name) == 1):
                 advice = f": to multiply, write {name}*({source(tree.arguments[0])})"
             else:
                 advice = did_you_mean(name, (*USER_FUNCTIONS, *SUMMARIES))
@@ -161,8 +164,8 @@ def _check_magnitude(tree: Node, statement: Statement) -> None:
     ):
         return
     try:
-        with mp.workdps(20):
-            value = Scope({}).real(tree)
+        with mp.workdps(20), located(statement.place):
+            value = mp.inf if _is_vast_factorial(tree) else Scope({}).real(tree)
     except Missing:
         return
     if mp.isnan(value) or (isinstance(tree, Frac) and mp.isinf(value)):
@@ -170,6 +173,11 @@ def _check_magnitude(tree: Node, statement: Statement) -> None:
     underflows = not value and isinstance(tree, Pow) and Scope({}).real(tree.base) != 0
     if mp.isinf(value) or underflows or (value and abs(mp.mag(value)) > LARGEST_EXPONENT * 3.33):
         raise statement.error(f"{source(tree)} is past the limit on numbers, which is 10^±{LARGEST_EXPONENT}")
+
+
+def _is_vast_factorial(tree: Node) -> bool:
+    """Even its size would take seconds to find."""
+    return isinstance(tree, Call) and tree.name in ("Gamma", "factorial") and Scope({}).real(tree.arguments[0]) > 10**9
 
 
 def check_expansion(formula: Node, statement: Statement) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from symbayes.errors import Place, SymbayesError, did_you_mean, located
+from symbayes.language.habits import NO_BLOCKS, STRAY, advice_for, comma_within_a_number
 from symbayes.language.trees import Trees, plain_name
 from symbayes.notation.tree import Node, Sym, children
 
@@ -21,17 +23,7 @@ KEYWORDS = ("ask", "observe", "then", "title")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OPERANDS = ("NAME", "NUMBER", "_CLOSE", "_CLOSE_SQUARE", "RAISED")
 CONTINUES = ("PLUS", "MINUS", "TIMES", "DIVIDED", "_COMMA", "_POWER")
-NO_BLOCKS = "write a sample as y[i] ~ Normal(mu, sigma^2), i = 1..n, with no loop or block around it"
-STRAY = {
-    "\\": "write the model without LaTeX commands, as in theta or θ",
-    "&": "write and",
-    '"': "this quotation is not closed",
-    "√": "write sqrt(...)",
-    "∞": "leave out a bound that is infinite",
-    ".": "a name may hold letters, digits and _, but no dot",
-    "_": "a name must start with a letter",
-    "∝": "write a density as theta ~ pdf(...)",
-}
+LINE_ENDS = re.compile("\r\r?\n|[\r\x85\u2028\u2029]")
 
 
 @dataclass(frozen=True)
@@ -66,7 +58,7 @@ class _KeepEnds:
 def parse(text: str, source: str = "model") -> list[Statement]:
     if len(text) > LONGEST_MODEL:
         raise SymbayesError(f"{source} is past the limit of {LONGEST_MODEL:,} characters")
-    return list(_Reader(text.replace("\r\n", "\n").replace("\r", "\n"), source).statements())
+    return list(_Reader(LINE_ENDS.sub("\n", text), source).statements())
 
 
 class _Reader:
@@ -79,7 +71,14 @@ class _Reader:
     def statements(self) -> Iterator[Statement]:
         tokens: list[Token] = []
         opened: list[Token] = []
+        unbroken = 0
         for token in self._tokens():
+            # Long before it is parsed: only a list has a reason to be this long.
+            unbroken = 0 if token.type in ("END", "_COMMA") else unbroken + 1
+            if unbroken > 10 * LONGEST_FORMULA:
+                raise SymbayesError(
+                    f"this formula is past the limit of {LONGEST_FORMULA} operations", self.place(token)
+                )
             if token.type != "END":
                 self._match_brackets(token, opened)
                 if tokens and tokens[-1].type == "_COMMA" and token in ("]", "}"):
@@ -101,8 +100,10 @@ class _Reader:
         try:
             yield from _parser().lex(self.text)
         except UnexpectedCharacters as error:
-            advice = f": {STRAY[error.char]}" if error.char in STRAY else ""
-            raise SymbayesError(f"unexpected character {error.char!r}{advice}", self.place(error)) from None
+            place = self.place(error)
+            advice = advice_for(place.text) or STRAY.get(error.char)
+            message = f"unexpected character {error.char!r}" + (f": {advice}" if advice else "")
+            raise SymbayesError(message, place) from None
 
     def _match_brackets(self, token: Token, opened: list[Token]) -> None:
         if token.type == "STRING":
@@ -131,6 +132,12 @@ class _Reader:
         body = _with_plain_relations(tokens[len(keywords) :], bool(keywords) and keywords != ["then"])
         if not body:
             raise SymbayesError(f"{keywords[0]} must be followed by something on the same line", place)
+        if comma := comma_within_a_number(body):
+            raise SymbayesError(
+                "this comma looks like part of a number: write 1,250 as 1250 and 1,5 as 1.5, "
+                "or put a space after it if it parts two entries",
+                self.place(comma),
+            )
         parser = _parser().parse_interactive()
         for position, token in enumerate([*body, Token.new_borrow_pos("$END", "", body[-1])]):
             try:
@@ -151,7 +158,9 @@ class _Reader:
             return SymbayesError("the statement ends too early", self.place(body[-1], len(body[-1])))
         token, previous = body[position], body[position - 1] if position else None
         message = f"unexpected {token}"
-        if previous is None:
+        if advice := advice_for(self.place(token).text):
+            message += f": {advice}"
+        elif previous is None:
             pass
         elif position == 1 and previous.type == "NAME" and (close := did_you_mean(previous, KEYWORDS)):
             message, token = f"unknown word {previous}{close}", previous

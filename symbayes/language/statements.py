@@ -10,6 +10,7 @@ from typing import Any
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.language.assignments import NO_ENTRIES, Assignment, assignment
 from symbayes.language.from_python import from_python
+from symbayes.language.habits import IN_FULL
 from symbayes.language.parser import Statement
 from symbayes.language.reads import Reads, is_read
 from symbayes.language.trees import Draw, IndexRange
@@ -193,6 +194,8 @@ def _as_only_member(single: Assignment) -> Assignment:
 def _not_a_statement(clause: object, first: object) -> str:
     if isinstance(clause, Draw):
         return "put each distribution in a statement of its own, with ; between them"
+    if isinstance(clause, IndexRange):
+        return f"a range belongs after a distribution; for values, {IN_FULL}"
     if clause is not first:
         return "a list of values goes in square brackets, as in y = [3, 0, 5], and a decimal takes a point"
     return "expected a distribution (~), a value (=), or a question that starts with ask"

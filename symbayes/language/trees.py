@@ -33,7 +33,7 @@ from symbayes.notation.tree import (
 
 MOST_DIGITS = 2000
 LARGEST_EXPONENT = 100_000
-RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "⩽": "<=", "⩾": ">=", "≠": "!="}
 ACCENT_SUFFIXES = {"\u0303": "_new", "\u0302": "_hat"}
 
 

@@ -34,7 +34,7 @@ from symbayes.notation.tree import (
     Rounded,
     Sym,
 )
-from symbayes.numerics.precision import Number, Real, real
+from symbayes.numerics.precision import Number, Real, Unconverged, real
 from symbayes.numerics.roots import slope
 
 REDUCTIONS: dict[str, Callable[[list[Number]], Number]] = {
@@ -202,6 +202,8 @@ def _call(scope: Scope, tree: Call) -> Number:
         return arithmetic.real_or_nan(VALUES[tree.name](*map(scope, tree.arguments)))
     except (ValueError, ZeroDivisionError):
         return mp.nan
+    except mp.NoConvergence:
+        raise Unconverged(f"{tree.name} cannot be computed at arguments this large") from None
 
 
 def _derivative(scope: Scope, tree: Derivative) -> Real:

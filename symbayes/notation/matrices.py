@@ -96,7 +96,15 @@ def total(terms: Sequence[Array]) -> Array:
 
 
 def product(factors: Sequence[Array]) -> Array:
+    """With a long X, the product XABv is taken as X(ABv), which has no long matrix on the way."""
+    for k, factor in enumerate(factors[:-2]):
+        if isinstance(factor, Columns) and _are_matrices_then_a_vector(factors[k + 1 :]):
+            return reduce(_times, [*factors[:k], reduce(lambda right, left: _times(left, right), factors[k:][::-1])])
     return reduce(_times, factors)
+
+
+def _are_matrices_then_a_vector(factors: Sequence[Array]) -> bool:
+    return len(shape_of(factors[-1])) == 1 and all(len(shape_of(f)) != 1 and not _is_row(f) for f in factors[:-1])
 
 
 def _times(left: Array, right: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
@@ -74,7 +74,7 @@ def certified(compute: Callable[[], Result], digits: int) -> Result:
     for extra in EXTRA_DIGITS:
         with mp.workdps(working_digits(digits + extra)):
             try:
-                result = compute()
+                result = _unpacked(compute())
             except Unconverged as error:
                 failures += 1
                 failure = Unconverged(f"this number cannot be had to {digits} digits: {error.message}")
@@ -99,6 +99,13 @@ def roughly(compute: Callable[[], Result], least: int) -> tuple[Result, int]:
     if digits < least:
         raise Unconverged(f"this number needs a double integral, which gives {digits} digits here, not {least}")
     return runs[-1], digits
+
+
+def _unpacked(value: Any) -> Any:
+    """Long lists have a compact form of their own, but a result holds only lists and tuples."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_unpacked, value))
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, (tuple, str)) else value
 
 
 def _is_all_exact(value: Any) -> bool:
