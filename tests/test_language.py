@@ -111,6 +111,11 @@ def test_any_sufficient_summaries_will_do(summaries):
     assert notes.posterior["sigma^2"].parameters["scale"].value == 14
 
 
+def test_a_range_may_end_at_a_formula_of_any_size():
+    notes = symbayes.derive("y[i] ~ Poisson(l), i = 1..10^12; l ~ Gamma(1, 1); mean(y) = 1")
+    assert notes.posterior["l"].parameters["rate"].value == 10**12 + 1
+
+
 def test_values_from_python_are_exact():
     notes = symbayes.derive(MEAN, y=np.array([0.1, 0.2]), digits=40, ask="E(mu)")
     assert json.loads(notes.json())["answers"][0]["value"] == "0.1"

@@ -33,7 +33,7 @@ def workbook_grids(content: bytes, request: Request) -> Iterator[Grid]:
             others = listing([sheet.name for sheet in sheets])
             raise SymbayesError(f"{request.file} has no sheet {quoted(request.sheet)}; its sheets are {others}")
         for name in names:
-            if (sheet := book.get_sheet_by_name(name)).end:
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).end:
                 yield _grid(sheet, request.file)
     except DAMAGE:
         raise SymbayesError(f"{request.file} is damaged, or is not an xlsx file; save it as xlsx or CSV") from None

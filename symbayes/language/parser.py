@@ -19,6 +19,7 @@ from symbayes.notation.tree import Node, Sym, children
 LONGEST_MODEL = 1_000_000
 DEEPEST_NESTING = 40
 LONGEST_FORMULA = 2000
+TOO_LONG = f"this formula is past the limit of {LONGEST_FORMULA} operations"
 KEYWORDS = ("ask", "observe", "then", "title")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OPERANDS = ("NAME", "NUMBER", "_CLOSE", "_CLOSE_SQUARE", "RAISED")
@@ -76,9 +77,7 @@ class _Reader:
             # Long before it is parsed: only a list has a reason to be this long.
             unbroken = 0 if token.type in ("END", "_COMMA") else unbroken + 1
             if unbroken > 10 * LONGEST_FORMULA:
-                raise SymbayesError(
-                    f"this formula is past the limit of {LONGEST_FORMULA} operations", self.place(token)
-                )
+                raise SymbayesError(TOO_LONG, self.place(token))
             if token.type != "END":
                 self._match_brackets(token, opened)
                 if tokens and tokens[-1].type == "_COMMA" and token in ("]", "}"):
@@ -195,7 +194,7 @@ def _check_size(tree: Node) -> None:
         level = [child for part in level for child in children(part)]
         parts += sum(1 for part in level if any(isinstance(c, Sym) for c in children(part)))
         if parts > LONGEST_FORMULA:
-            raise SymbayesError(f"this formula is past the limit of {LONGEST_FORMULA} operations")
+            raise SymbayesError(TOO_LONG)
         if not level:
             return
     raise SymbayesError(f"this formula is nested past the limit of {DEEPEST_NESTING}")

@@ -9,7 +9,7 @@ from symbayes.language.formulas import Vocabulary
 from symbayes.language.statements import Drawn, Script
 from symbayes.model.variable import Range
 from symbayes.notation.source import source
-from symbayes.notation.tree import Add, Index, Node, Num, Sym, names, walk
+from symbayes.notation.tree import Add, Index, Node, Sym, names, walk
 
 SIZE_LETTERS = ("n", "m", "k", "N", "M", "n_0")
 
@@ -47,7 +47,7 @@ class Ranges:
                 or (known and known.count)
                 or self._default_size(draw, [r.count for r in ranges.values()])
             )
-            if isinstance(count, Num):
+            if not names(count):
                 count = self._named_size(draw, count)
             ranges[index] = Range(index, vocabulary.formula(count, draw.statement))
         uses = [draw.distribution, *self.script.observed.get(draw.name, ((),))[0], *(r.count for r in ranges.values())]
@@ -82,7 +82,7 @@ class Ranges:
         if len(own) > 1:
             vocabulary.nested.setdefault(name, own)
 
-    def _named_size(self, draw: Drawn, count: Num) -> Node:
+    def _named_size(self, draw: Drawn, count: Node) -> Node:
         """The derivation is in symbols, so the 10 of i = 1..10 becomes n = 10."""
         if count not in self._sizes:
             given = {a.name for a in self.script.assignments if a.right == count}

@@ -110,7 +110,8 @@ class Bound:
 
 def _different_terms(tree: Big, scope: Scope) -> Iterator[tuple[Scope, int]]:
     """A scope for each term, and how many terms it stands for."""
-    if not is_long(scope, tree):
+    is_sample = any(tree.index in getattr(part, "indices", ()) for part in walk(tree.body))
+    if not (is_sample and is_long(scope, tree)):
         return ((inner, 1) for inner in scope.terms(tree))
     try:
         rows = Sweep(scope, tree.index, scope(tree.high)).distinct(tree.body)

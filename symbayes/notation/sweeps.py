@@ -79,8 +79,7 @@ class Sweep:
             case Pow(base, Num(int(power))) if 0 < abs(power) <= LARGEST_POWER:
                 raised = reduce(_times, [self.column(base)] * abs(power))
                 return raised if power > 0 else self._quotient(self.column(ONE), raised)
-            case Call("floor", (inner,)):
-                column = self.column(inner)
+            case Call("floor", (inner,)) if (column := self.column(inner)) and not self.rounded:
                 return Column(list(map(floordiv, column.numerators, repeat(column.denominator))))
             case Call("log", (inner,)) if min((column := self.column(inner)).numerators) > 0:
                 self.rounded = True
@@ -199,7 +198,10 @@ class Sweep:
             yield from (entry for child in children(tree) for entry in self._entries(child))
 
     def _rows(self, tree: Node) -> Sequence[Any]:
-        lists = [self._listed(entry).numerators for entry in dict.fromkeys(self._entries(tree))]
+        entries = dict.fromkeys(self._entries(tree))
+        if not all(entry.base in self.scope.values for entry in entries):
+            raise Unswept  # the rows of a computed list may be alike only at the present values
+        lists = [self._listed(entry).numerators for entry in entries]
         return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True)) or [()] * self.count
 
     def _at_positions(self, tree: Node) -> Callable[[int], Number]:
