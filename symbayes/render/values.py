@@ -84,7 +84,7 @@ def given_values(bench: Bench) -> list[Node]:
     ]
     lists: list[Node] = []
     for name, listed in values.lists.items():
-        if name in values.samples and any(map(is_array, listed)):
+        if name in values.samples and any(map(is_array, listed[:1])):
             # One observation, or one group, at a time.
             letter = (Const("any"),) if isinstance(listed, Groups) else ()
             rows = list(enumerate(listed, 1))
