@@ -267,6 +267,12 @@ def gamma(shape, rate):
         ("y[i] ~ Uniform(0, m); m ~ Pareto(1, 1)", {"y": G}, "E(m)", G.max() * 3001 / 3000),
         ("y[i] ~ Cauchy(m, 1); m ~ Flat", {"y": [1, 2, 2, 3] * 200}, "E(m)", 2),
         (
+            "y[i] ~ MultivariateNormal([1, 2], S); S ~ InverseWishart(3, [[1, 0], [0, 1]])",
+            {"y": np.column_stack([G, T])},
+            "E(S[1,2])",
+            (G - 1) @ (T - 2) / 3000,
+        ),
+        (
             "y ~ MultivariateNormal(X*beta, sigma^2*Identity); beta ~ Flat; sigma^2 ~ pdf(1/sigma^2)",
             {"y": G, "X": pd.DataFrame({"one": 1, "t": T})},
             "E(beta[2])",

@@ -96,10 +96,9 @@ def total(terms: Sequence[Array]) -> Array:
 
 
 def product(factors: Sequence[Array]) -> Array:
-    """With a long X, the product XABv is taken as X(ABv), which has no long matrix on the way."""
-    for k, factor in enumerate(factors[:-2]):
-        if isinstance(factor, Columns) and _are_matrices_then_a_vector(factors[k + 1 :]):
-            return reduce(_times, [*factors[:k], reduce(lambda right, left: _times(left, right), factors[k:][::-1])])
+    """With a long v, ABv is taken as A(Bv), which makes no long matrix on the way."""
+    if factors and isinstance(factors[-1], Column) and _are_matrices_then_a_vector(factors):
+        return reduce(lambda right, left: _times(left, right), factors[::-1])
     return reduce(_times, factors)
 
 

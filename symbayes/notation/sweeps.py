@@ -19,10 +19,26 @@ from mpmath import libmp, mp
 
 from symbayes.notation import columns
 from symbayes.notation.arithmetic import add, divide, multiply, negate, raise_to
-from symbayes.notation.columns import Column, added, column_of, ratio
+from symbayes.notation.columns import Column, Columns, added, column_of, ratio
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.matrices import is_array
-from symbayes.notation.tree import ONE, Add, Big, Call, Frac, Index, Mul, Neg, Node, Num, Pow, children, names, walk
+from symbayes.notation.matrices import is_array, shape_of, trace
+from symbayes.notation.tree import (
+    ONE,
+    Add,
+    Big,
+    Call,
+    Dot,
+    Frac,
+    Index,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    children,
+    names,
+    walk,
+)
 from symbayes.numerics.long_sums import GUARD_BITS, fixed_logs, long_product
 from symbayes.numerics.precision import Number, is_exact, real, safe_exp
 from symbayes.progress import tracked
@@ -53,9 +69,8 @@ class Sweep:
             column = self.column(body)
             value = ratio((max if operator == "max" else min)(column.numerators), column.denominator)
         else:
-            column = self.column(body)
-            return tuple(map(real, column)) if self.rounded else column
-        return real(value) if self.rounded else value
+            value = tuple(self.column(body))
+        return _inexact(value) if self.rounded else value
 
     def column(self, tree: Node) -> Column:
         if not self._varies(tree):
@@ -102,12 +117,19 @@ class Sweep:
                 return negate(self._sum(inner))
             case Mul(factors) if len((parts := self._split(factors))[0]) == 1:
                 return multiply([*map(self._constant, parts[1]), self._sum(parts[0][0])])
+            case Dot((left, Call("transpose", (right,)))):
+                return self._outer_sum(left, right)
+            case Dot((Call("transpose", (left,)), metric, right)) if not self._varies(metric):
+                return trace(multiply((self.scope(metric), self._outer_sum(right, left))))
+            case Dot((Call("transpose", (left,)), right)):
+                return trace(self._outer_sum(right, left))
+            case Index(base, _) if not self._varies(base) and isinstance(self.scope(base), Columns):
+                return tuple(map(_total, self._components(tree)))
             case Call("log", (inner,)) if not isinstance(inner, Call) and self._is_positive(inner):
                 with mp.extraprec(mp.prec):  # the product may be close to 1
                     return mp.log(real(self._product(inner)))
         with suppress(Unswept):
-            column = self.column(tree)
-            return ratio(sum(column.numerators), column.denominator)
+            return _total(self.column(tree))
         return add([multiply((count, value)) for value, count in self._counted(tree)])
 
     def _product(self, tree: Node) -> Number:
@@ -135,6 +157,28 @@ class Sweep:
                 column = self.column(tree)
                 return long_product(column.numerators, column.denominator)
         return multiply([raise_to(value, count) for value, count in self._counted(tree)])
+
+    def _outer_sum(self, left: Node, right: Node) -> Any:
+        """Σ uᵢvᵢ′."""
+        rows = self._components(left)
+        others = rows if right == left else self._components(right)
+        return tuple(tuple(_total(_times(row, other)) for other in others) for row in rows)
+
+    def _components(self, tree: Node) -> Sequence[Column]:
+        """A vector that varies with the index, as one column for each of its entries."""
+        if not self._varies(tree):
+            if len(shape_of(vector := self.scope(tree))) != 1:
+                raise Unswept
+            return [Column([x.numerator] * self.count, x.denominator) for x in map(self._as_fraction, vector)]
+        match self._defined(tree):
+            case Index(base, (self.index,)) if isinstance(rows := self.scope(base), Columns):
+                if len(rows) == self.count:
+                    return rows.columns
+            case Neg(inner):
+                return [column.scaled(-1) for column in self._components(inner)]
+            case Add(terms) if len(set(map(len, parts := [self._components(term) for term in terms]))) == 1:
+                return [added(entries) for entries in zip(*parts, strict=True)]
+        raise Unswept
 
     def _is_positive(self, tree: Node) -> bool:
         return min(self.column(tree).numerators) > 0
@@ -221,6 +265,14 @@ class Sweep:
             raise Unswept
         numerators = dict(zip(positions, values.numerators, strict=True))
         return Column([numerators[row] for row in rows], values.denominator)
+
+
+def _inexact(value: Any) -> Any:
+    return tuple(map(_inexact, value)) if is_array(value) else real(value)
+
+
+def _total(column: Column) -> Number:
+    return ratio(sum(column.numerators), column.denominator)
 
 
 def _times(left: Column, right: Column) -> Column:
