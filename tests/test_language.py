@@ -45,6 +45,8 @@ MEAN = "y[i] ~ Normal(mu, 1); mu ~ Normal(0, 1)"
         ("y[i] ~ dlnorm(mu, tau); mu ~ Flat", "write LogNormal"),
         (f"{MEAN}; n = Gamma(10^99999)", "past the limit"),
         (f"{MEAN}; n = {'1+' * 20000}1", "past the limit"),
+        (f"{MEAN}; y = [{'1e99999, ' * 2000}1]", "past the limit"),
+        ("y[j] ~ Normal(0, sigma[j]^2); sigma[j]^2 ~ IG(1, 1)", r"name of its own, such as v\[j\]"),
         (f"{MEAN}; ybar = 3", r"write mean\(y\)"),
         (f"{MEAN}; mu = 3", "both a prior and a value"),
         (f"{MEAN}; n = 9^9^9^9", "past the limit"),

@@ -30,6 +30,8 @@ class Table:
         # For each empty row, the position of the next that is not.
         self._gaps: list[int] = []
         self._last_two: list[Row] = []
+        # The first position at which a row has each number of cells.
+        self._lengths: dict[int, int] = {}
         self._labels = Labels()
 
     def columns(self) -> list[Column]:
@@ -38,6 +40,7 @@ class Table:
             self._take(rows)
         if not self._count:
             raise SymbayesError(f"{self.grid.name} has no rows of data below its header")
+        self._refuse_stray_comma()
         self._refuse_labelled_total()
         columns = {k: self._numbers(k) for k in tracked(list(self._cells), "converting", len(self._cells))}
         self._refuse_unlabelled_total(columns)
@@ -53,6 +56,8 @@ class Table:
         firsts = map(str, map(itemgetter(self.header.wanted[0]), rows))
         if set(map(len, rows)) != {self._width} or not all(map(str.strip, firsts)):
             rows = list(self._regular(rows))
+        else:
+            self._lengths.setdefault(self._width, self._count)
         for k, cells in enumerate(zip(*rows, strict=True)):
             if k in self._cells:
                 self._cells[k] += cells
@@ -67,12 +72,14 @@ class Table:
         """Without empty rows. In text, a row with too many cells or too few may have had its columns shifted."""
         position = self._count
         for row in rows:
-            used = [0] if row == [""] and self.grid.sheet is None else filled(row)  # pandas writes NaN as ""
+            # In a file of one column, pandas writes a missing value as "".
+            used = [0] if row == [""] and self._width == 1 and self.grid.sheet is None else filled(row)
             if not used:
                 self._gaps.append(position)
                 continue
             if self.grid.sheet is None and (used[-1] >= self._width or len(row) < self._width):
                 raise self._error(position, self._misshapen(position, row, used))
+            self._lengths.setdefault(len(row), position)
             position += 1
             yield row if self.grid.sheet else row[: self._width]
 
@@ -121,6 +128,15 @@ class Table:
         rows = islice(self.grid.rows(), self.header.number, min(self.request.last or OPENING_ROWS, OPENING_ROWS))
         cells = (cell for row in rows for cell in row)
         return self.grid.separator == "," and not any("," in cell and marks_that_fit(cell) == {","} for cell in cells)
+
+    def _refuse_stray_comma(self) -> None:
+        """The comma of 1,234 pushes the cells after it along, which shows only in the count if the last is empty."""
+        longest = max(self._lengths)
+        if self.grid.separator == "," and len(self._lengths) > 1 and longest > len(self.header.cells):
+            raise self._error(
+                self._lengths[longest],
+                "this row has more commas than the others; put quotation marks around any cell that holds one",
+            )
 
     def _refuse_labelled_total(self) -> None:
         if self.request.totals is None and (found := self._labels.first(self._count)):

@@ -20,6 +20,8 @@ LONGEST_MODEL = 1_000_000
 DEEPEST_NESTING = 40
 LONGEST_FORMULA = 2000
 TOO_LONG = f"this formula is past the limit of {LONGEST_FORMULA} operations"
+MOST_POWERS_OF_TEN = 2_000_000
+LARGE_POWER = re.compile(r"[eE][-+−]?(\d{4,6})$")
 KEYWORDS = ("ask", "observe", "then", "title")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OPERANDS = ("NAME", "NUMBER", "_CLOSE", "_CLOSE_SQUARE", "RAISED")
@@ -72,12 +74,17 @@ class _Reader:
     def statements(self) -> Iterator[Statement]:
         tokens: list[Token] = []
         opened: list[Token] = []
-        unbroken = 0
+        unbroken = powers_of_ten = 0
         for token in self._tokens():
             # Long before it is parsed: only a list has a reason to be this long.
             unbroken = 0 if token.type in ("END", "_COMMA") else unbroken + 1
             if unbroken > 10 * LONGEST_FORMULA:
                 raise SymbayesError(TOO_LONG, self.place(token))
+            if token.type == "NUMBER" and (power := LARGE_POWER.search(token)):
+                powers_of_ten += int(power[1])
+            if powers_of_ten > MOST_POWERS_OF_TEN:
+                message = f"the exponents of the numbers add up past the limit of {MOST_POWERS_OF_TEN:,}"
+                raise SymbayesError(message, self.place(token))
             if token.type != "END":
                 self._match_brackets(token, opened)
                 if tokens and tokens[-1].type == "_COMMA" and token in ("]", "}"):

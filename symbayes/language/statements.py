@@ -9,7 +9,6 @@ from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.language.assignments import NO_ENTRIES, Assignment, assignment
-from symbayes.language.from_python import from_python
 from symbayes.language.habits import IN_FULL
 from symbayes.language.parser import Statement
 from symbayes.language.reads import Reads, is_read
@@ -60,7 +59,7 @@ class Script:
         self.questions: list[Statement] = []
         self.reads = reads
         self._stage = 0
-        self._given = [from_python(key, value) for key, value in given.items()]
+        self._given = _from_python(given)
         statements = _with_brackets_for_subscripts(statements)
         for statement in sorted(statements, key=lambda s: s.keywords[:1] == ("observe",)):
             self._sort(statement)
@@ -112,7 +111,10 @@ class Script:
         target = draw.target
         roots = list(root_of(target))
         inner = roots[0].base if roots and isinstance(roots[0], Index) else next(iter(roots), None)
-        if not isinstance(inner, Sym) or (isinstance(roots[0], Index) and roots[0] != target):
+        if roots and isinstance(roots[0], Index) and roots[0] != target:
+            renamed = source(Index(Sym("v"), roots[0].indices))
+            raise statement.error(f"give {source(target)} a name of its own, such as {renamed}, here and elsewhere")
+        if not isinstance(inner, Sym):
             raise statement.error(
                 "left of ~ goes a name, such as y[i] or theta, or one of sigma^2, 1/sigma^2 and log(sigma)"
             )
@@ -183,6 +185,14 @@ class Script:
                 draw, target=indexed[draw.target], distribution=replace(draw.distribution, indexed)
             )
         self.assignments = [_as_only_member(a) if a.name in varying else a for a in self.assignments]
+
+
+def _from_python(given: Mapping[str, Any]) -> list[Assignment]:
+    if not given:
+        return []
+    from symbayes.language.from_python import from_python  # the command gives none, and starts sooner without it
+
+    return [from_python(key, value) for key, value in given.items()]
 
 
 def _as_only_member(single: Assignment) -> Assignment:
