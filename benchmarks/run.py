@@ -10,6 +10,7 @@ from pathlib import Path
 import against_scipy
 import against_sympy
 import commands
+import scaling
 
 import symbayes
 
@@ -18,6 +19,7 @@ SECTIONS = {
     "example": commands.against_peer,
     "hpd": against_scipy.run,
     "commands": commands.against_import,
+    "scaling": scaling.run,
 }
 
 
