@@ -4,7 +4,7 @@ import signal
 from contextlib import contextmanager
 
 import sympy
-from sympy import exp, integrate, oo, simplify, sqrt
+from sympy import exp, gamma, integrate, oo, pi, simplify
 from timing import geometric_mean, row, seconds, shown, symbolic, times, verdict
 
 import symbayes
@@ -12,16 +12,26 @@ import symbayes
 PATIENCE = 20
 a, b, k, m, n, v, S, T = sympy.symbols("a b k m n v S T", positive=True)
 t, u, c, M = sympy.Symbol("t", positive=True), *sympy.symbols("u c M", real=True)
-GAMMA, INVERSE_GAMMA = t ** (a - 1) * exp(-b * t), t ** (-a - 1) * exp(-b / t)
+GAMMA = b**a / gamma(a) * t ** (a - 1) * exp(-b * t)
+INVERSE_GAMMA = b**a / gamma(a) * t ** (-a - 1) * exp(-b / t)
 POSITIVE, LINE, UNIT = (t, 0, oo), (u, -oo, oo), (t, 0, 1)
 
-# None of these is in the gallery, which is what the engine is profiled on. SymPy gets the kernel alone, with the
-# constants already dropped and S, T and M for the statistics.
+
+def normal(squares, variance, count=1):
+    return (2 * pi * variance) ** (-sympy.S(count) / 2) * exp(-squares / (2 * variance))
+
+
+# None of these is in the gallery, which is what the engine is profiled on. SymPy gets likelihood times prior, with
+# S, T and M for the statistics, and without the factors that hold only data.
 MODELS = {
-    "Poisson, exponential prior": ("y[i] ~ Poisson(r); r ~ Exponential(b)", t**S * exp(-n * t) * exp(-b * t), POSITIVE),
+    "Poisson, exponential prior": (
+        "y[i] ~ Poisson(r); r ~ Exponential(b)",
+        t**S * exp(-n * t) * b * exp(-b * t),
+        POSITIVE,
+    ),
     "Poisson, chi-squared prior": (
         "y[i] ~ Poisson(k*r); r ~ ChiSquared(v)",
-        t**S * exp(-n * k * t) * t ** (v / 2 - 1) * exp(-t / 2),
+        (k * t) ** S * exp(-n * k * t) * GAMMA.subs({a: v / 2, b: sympy.S.Half}),
         POSITIVE,
     ),
     "Exponential with covariates": (
@@ -36,48 +46,40 @@ MODELS = {
     ),
     "Gamma with unequal shapes": (
         "y[i] ~ Gamma(k[i], r); r ~ Gamma(a, scale=m)",
-        t**T * exp(-S * t) * t ** (a - 1) * exp(-t / m),
+        t**T * exp(-S * t) * GAMMA.subs(b, 1 / m),
         POSITIVE,
     ),
     "Weighted normal precision": (
         "y[i] ~ Normal(m, precision=t*w[i]); t ~ Gamma(a, b)",
-        t ** (n / 2) * exp(-S * t / 2) * GAMMA,
+        normal(S, 1 / t, n) * GAMMA,
         POSITIVE,
     ),
     "Variance about a known line": (
         "y[i] ~ Normal(c*x[i], v); v ~ InverseGamma(a, b)",
-        t ** (-n / 2) * exp(-S / (2 * t)) * INVERSE_GAMMA,
+        normal(S, t, n) * INVERSE_GAMMA,
         POSITIVE,
     ),
-    "Lévy scale": (
-        "y[i] ~ InverseGamma(1/2, t/2); t ~ Gamma(a, b)",
-        sqrt(t) ** n * exp(-S * t / 2) * GAMMA,
-        POSITIVE,
-    ),
+    "Lévy scale": ("y[i] ~ InverseGamma(1/2, t/2); t ~ Gamma(a, b)", normal(S, 1 / t, n) * GAMMA, POSITIVE),
     "Normal mean with offsets": (
         "y[i] ~ Normal(u + x[i], v); u ~ Normal(c, k)",
-        exp(-n * (M - u) ** 2 / (2 * v)) * exp(-((u - c) ** 2) / (2 * k)),
+        normal(S + n * (M - u) ** 2, v, n) * normal((u - c) ** 2, k),
         LINE,
     ),
     "One scaled normal reading": (
         "y ~ Normal(k*u, v); u ~ Normal(0, m)",
-        exp(-((M - k * u) ** 2) / (2 * v)) * exp(-(u**2) / (2 * m)),
+        normal((M - k * u) ** 2, v) * normal(u**2, m),
         LINE,
     ),
-    "Log-normal location, flat prior": (
-        "y[i] ~ LogNormal(u, v); u ~ Flat",
-        exp(-n * (M - u) ** 2 / (2 * v)),
-        LINE,
-    ),
+    "Log-normal location, flat prior": ("y[i] ~ LogNormal(u, v); u ~ Flat", normal(S + n * (M - u) ** 2, v, n), LINE),
     "Uniform bound, prior 1/t": ("y[i] ~ Uniform(0, t); t ~ pdf(1/t, t > 0)", t**-n / t, (t, m, oo)),
     "Shifted exponential, flat prior": (
         "y[i] ~ pdf(k*exp(-k*(y - u)), y > u); u ~ Flat",
-        exp(n * k * u),
+        k**n * exp(-k * (S - n * u)),
         (u, -oo, M),
     ),
     "Binomials of unequal sizes": (
         "y[i] ~ Binomial(m[i], p); p ~ Beta(a, b)",
-        t**S * (1 - t) ** T * t ** (a - 1) * (1 - t) ** (b - 1),
+        t**S * (1 - t) ** T * t ** (a - 1) * (1 - t) ** (b - 1) / sympy.beta(a, b),
         UNIT,
     ),
     "Geometric, uniform prior": ("y[i] ~ Geometric(p); p ~ Uniform(0, 1)", t**n * (1 - t) ** S, UNIT),

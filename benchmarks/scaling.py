@@ -15,7 +15,8 @@ def numbers(count, centre=0.0, seed=0):
 
 
 def observations(size):
-    return f"{symbolic('normal_inverse_gamma')}\nmu_0 = 0; kappa_0 = 1; a = 2; b = 2; y = {numbers(size)}\nask hpd(mu, 0.9)"
+    values = f"mu_0 = 0; kappa_0 = 1; a = 2; b = 2; y = {numbers(size)}"
+    return f"{symbolic('normal_inverse_gamma')}\n{values}\nask hpd(mu, 0.9)"
 
 
 def quadrature(size):

@@ -3,12 +3,14 @@
 from fractions import Fraction
 
 import pytest
+import sympy
 from mpmath import mp
 
 import symbayes
 from symbayes.language.parser import parse
 from symbayes.notation.evaluate import Scope
 from symbayes.notation.program import Program, X
+from symbayes.notation.rational import cancelled
 from symbayes.notation.tree import Sym, replace
 from symbayes.numerics import continuous, special
 
@@ -113,3 +115,17 @@ def test_a_program_gives_what_a_scope_gives(formula, x):
     tree, scope = replace(parse(formula)[0].clauses[0], {Sym("x"): X}), Scope({Sym("a"): Fraction(5, 2)})
     found, expected = Program(tree).function(scope)(mp.mpf(x)), scope.at(X, mp.mpf(x)).real(tree)
     assert found == expected or mp.almosteq(found, expected, 1e-14, 0) or (mp.isnan(found) and mp.isnan(expected))
+
+
+@pytest.mark.parametrize(
+    ("top", "bottom"),
+    [("(a + s)/(b + n) - a/b", "s/n - a/b"), ("1/(1/a + n/b)**2", "a/2 - b"), ("a - b", "3*(b - a)"), ("a**2", "a")],
+)
+def test_a_ratio_cancels_as_in_sympy(top, bottom):
+    top, bottom = sympy.sympify(top), sympy.sympify(bottom)
+    assert cancelled(top, bottom) == sympy.cancel(top / bottom)
+
+
+@pytest.mark.parametrize(("top", "bottom"), [("sqrt(a)", "a"), ("pi*a", "a"), ("a", "(a + 1)**2 - a**2 - 2*a - 1")])
+def test_only_a_ratio_of_polynomials_cancels(top, bottom):
+    assert cancelled(sympy.sympify(top), sympy.sympify(bottom)) is None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import islice, product
 
 import sympy
@@ -24,14 +25,15 @@ def is_evident(bench: Bench, condition: Compare) -> bool:
     slack = left - right if condition.operators[0][0] == ">" else right - left
     counted = {variable.name for variable in bench.model.data if variable.form.support.discrete}
     every = (bench.model.parent or bench.model).variables
-    sizes = {symbols(count): 1 + sympy.Dummy(nonnegative=True) for v in every for _, count in v.ranges}
+    counts = dict.fromkeys(count for v in every for _, count in v.ranges)
+    sizes = {symbols(count): 1 + _slack(-k) for k, count in enumerate(counts, 1)}
     for extreme in islice(_at_extremes(bench, slack), 16):
         # A count's symbol is taken to be positive for the algebra's sake, but it may be zero.
         may_vanish = (
             [s for s in extreme.free_symbols if s.is_positive and names(symbols.nodes[s]) & counted] if counted else []
         )
-        weakest = extreme.xreplace({s: sympy.Dummy(nonnegative=True) for s in may_vanish} | sizes)
-        if weakest.is_positive or (weakest.is_nonnegative and "=" in condition.operators[0]):
+        weakest = extreme.xreplace({s: _slack(k) for k, s in enumerate(may_vanish, 1)} | sizes)
+        if weakest.is_positive or ("=" in condition.operators[0] and weakest.is_nonnegative):
             return True
     return False
 
@@ -48,12 +50,15 @@ def _at_extremes(bench: Bench, slack: Expr) -> Iterator[Expr]:
                 for bound in (symbols(bound) for bound in bounds if not names(bound) & unknowns):
                     for index, count in variable.ranges:
                         bound = summed(bound, index, count, symbols)
-                    options.append((total, bound + sign * _DISTANCE))
+                    options.append((total, bound + sign * _slack(0)))
             choices.append(options)
     return (slack.xreplace(dict(choice)) for choice in product(*choices))
 
 
-_DISTANCE = sympy.Dummy(nonnegative=True)
+@cache
+def _slack(number: int) -> Expr:
+    """An unknown amount, zero or more. Each is made once, so that SymPy can reuse what it has deduced about it."""
+    return sympy.Dummy(nonnegative=True)
 
 
 def without_idle_bounds(bench: Bench, support: Support) -> Support:

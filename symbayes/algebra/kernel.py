@@ -59,6 +59,17 @@ class Kernel:
         logs = (exponent * sympy.log(base) for base, exponent in self.powers.items())
         return sympy.Add(*logs, assemble(self.terms))
 
+    def score(self) -> Expr:
+        """The derivative of the log, term by term, as SymPy is slow to take that of the whole."""
+        x = self.x
+        from_powers = (exponent * _derivative(base, x) / base for base, exponent in self.powers.items())
+        return sympy.Add(*from_powers, *(c * _derivative(term, x) for term, c in self.terms.items()))
+
+
+def _derivative(term: Expr, x: Expr) -> Expr:
+    base, exponent = term.as_base_exp()
+    return exponent * x ** (exponent - 1) if base == x and exponent.is_Rational else term.diff(x)
+
 
 def _merged(first: Terms, second: Terms) -> Terms:
     total = {term: first.get(term, 0) + second.get(term, 0) for term in (*first, *second)}

@@ -18,6 +18,7 @@ from symbayes.families.forms import Named
 from symbayes.model.inequalities import narrowed
 from symbayes.notation.arrange import shortest
 from symbayes.notation.functions import operator
+from symbayes.notation.rational import cancelled
 from symbayes.notation.symbols import Expr, Role
 from symbayes.notation.terms import polynomial, reduced
 from symbayes.notation.tree import Add, Call, Mul, Node, call, equals, names, relation, size, spaced
@@ -41,7 +42,7 @@ def maximum_likelihood(kernel: Kernel) -> Expr | None:
     if kernel.loose:
         return None
     x = kernel.x
-    top, _ = sympy.together(kernel.log().diff(x)).as_numer_denom()
+    top, _ = sympy.together(kernel.score()).as_numer_denom()
     line = polynomial(top, x, 1)
     return sympy.factor_terms(-line[0] / line[1]) if line and line[1] != 0 else None
 
@@ -62,7 +63,7 @@ def _weighted_average(bench: Bench, posterior: Posterior, section: Section) -> A
     if not (before and after) or estimate is None or not bench.allows([*before.conditions, *after.conditions]):
         return None
     old, new = symbols(before.formula), symbols(bench.expanded(after.formula))
-    weight = _cancelled(new - old, estimate - old)
+    weight = cancelled(new - old, estimate - old)
     if weight is None or size(written := shortest(weight, symbols, sympy.factor_terms)) > LONGEST_WEIGHT:
         return None
     conditions = [*before.conditions, *after.conditions]
@@ -89,22 +90,6 @@ def _weighted_average(bench: Bench, posterior: Posterior, section: Section) -> A
     return average
 
 
-def _cancelled(top: Expr, bottom: Expr) -> Expr | None:
-    """top/bottom in lowest terms. SymPy's sparse fields do this many times faster than `cancel`."""
-    symbols = sorted(top.free_symbols | bottom.free_symbols, key=str)
-    if (
-        not symbols
-        or not (top.is_rational_function() and bottom.is_rational_function())
-        or top.has(sympy.pi, sympy.Function)
-    ):
-        return None
-    field = sympy.QQ.frac_field(*symbols).field
-    try:
-        return (field.from_expr(top) / field.from_expr(bottom)).as_expr()
-    except (ValueError, ZeroDivisionError):
-        return None
-
-
 def _with_means(bench: Bench, estimate: Expr) -> Node:
     changes = {}
     for variable in bench.model.data:
@@ -120,7 +105,7 @@ def _say_worth(bench: Bench, posterior: Posterior, weight: Expr, section: Sectio
     sizes = [s for s in weight.free_symbols if symbols.role(symbols.nodes[s]) == Role.SIZE]
     counts = [count for variable in bench.model.data for _, count in variable.ranges]
     for n in sorted(sizes, key=lambda s: (symbols.nodes[s] not in counts, s.name))[:1]:
-        worth = _cancelled(n * (1 - weight), weight)
+        worth = cancelled(n * (1 - weight), weight)
         if worth is not None and all(
             symbols.role(symbols.nodes[s]) != Role.DATA and s != n for s in worth.free_symbols
         ):

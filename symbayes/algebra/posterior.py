@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from symbayes.algebra.bench import Bench, Claim
 from symbayes.algebra.conclusions import conclude, statistics_used
@@ -30,11 +31,15 @@ class Posterior:
     prior: Form | None
     form: Form
     likelihood: Likelihood
-    weight: Node | None
+    weigh: Callable[[], Node] | None
     defined: tuple[Node, ...]
     sections: tuple[Section, ...]
     # One update for each part of the prior that has a density.
     updates: tuple[Update, ...] = ()
+
+    @cached_property
+    def weight(self) -> Node | None:
+        return self.weigh() if self.weigh else None
 
 
 def derive_posterior(bench: Bench) -> Posterior:
@@ -88,7 +93,7 @@ def _with_density(bench: Bench, likelihood: Likelihood, unknown: Variable, secti
         result.prior,
         result.fit.form,
         likelihood,
-        result.weight(bench) if result.prior else None,
+        partial(result.weight, bench) if result.prior else None,
         result.fit.defined,
         (),
         (result,),
@@ -130,7 +135,7 @@ def _with_points(bench: Bench, likelihood: Likelihood, unknown: Variable, sectio
     share = Mul((operator("P", equals(x, v)), Apply(Sym("L"), (v,))))
     section.show([equals(operator("P", equals(x, v), given=bench.model.observed), Frac(share, total))], boxed=True)
     section.say("posterior.points_total", total=total, x=x, values=prior.values)
-    return Posterior(unknown, prior, form, likelihood, total, (), ())
+    return Posterior(unknown, prior, form, likelihood, lambda: total, (), ())
 
 
 def _with_mixture(bench: Bench, likelihood: Likelihood, unknown: Variable, section: Section) -> Posterior:
@@ -191,7 +196,7 @@ def _with_mixture(bench: Bench, likelihood: Likelihood, unknown: Variable, secti
         Mixture(prior.weights, tuple(priors)),
         form,
         likelihood,
-        total,
+        lambda: total,
         (*defined, *masses, *weights),
         (),
         tuple(updates),

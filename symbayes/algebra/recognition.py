@@ -136,7 +136,8 @@ class Recogniser:
         chosen: dict[Expr, Node] = {}
         for placeholder, value in solution.values.items():
             forms = (value.xreplace({p: bench.symbols(tree) for p, tree in chosen.items()}), full[placeholder])
-            chained, direct = (shortest(form, bench.symbols, distributed, reduced) for form in forms)
+            written = {form: shortest(form, bench.symbols, distributed, reduced) for form in dict.fromkeys(forms)}
+            chained, direct = (written[form] for form in forms)
             formula = direct if size(direct) <= size(chained) + 2 else chained
             if self.subscripts and not isinstance(formula, (Sym, Num)) and names(formula):
                 position = pattern.placeholders.index(placeholder)

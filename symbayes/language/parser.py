@@ -104,7 +104,8 @@ class _Reader:
 
     def _tokens(self) -> Iterator[Token]:
         try:
-            yield from _parser().lex(self.text)
+            # Lark's own `lex` would build a lexer afresh for each text.
+            yield from _parser().parse_interactive(self.text).lexer_thread.lex(None)  # type: ignore[no-untyped-call]
         except UnexpectedCharacters as error:
             place = self.place(error)
             advice = advice_for(place.text) or STRAY.get(error.char)

@@ -139,7 +139,7 @@ class DataScope(CarefulScope):
     def lookup(self, tree: Node) -> Any:
         value = super().lookup(tree)
         if value is None and tree in self.given.computed:
-            return self._remembered(tree, self.given.computed[tree])
+            return self.costly(tree, self.given.computed[tree])
         return value
 
     def has(self, tree: Node) -> bool:
@@ -154,14 +154,14 @@ class DataScope(CarefulScope):
             return self.values[tree]
         indexed = names(tree) & set(self.given.samples)
         if not indexed or not self.is_sample_index(tree):
-            return self._remembered(tree, lambda: CarefulScope.reduce(self, tree))
-        return self._remembered(tree, lambda: self._statistic(tree, indexed))
+            return self.costly(tree, lambda: CarefulScope.reduce(self, tree))
+        return self.costly(tree, lambda: self._statistic(tree, indexed))
 
     def product(self, tree: Dot) -> Any:
-        return self._remembered(tree, lambda: CarefulScope.product(self, tree))
+        return self.costly(tree, lambda: CarefulScope.product(self, tree))
 
     def integral(self, tree: Integral) -> Number:
-        return self._remembered(tree, lambda: CarefulScope.integral(self, tree))
+        return self.costly(tree, lambda: CarefulScope.integral(self, tree))
 
     def mean(self, tree: Call) -> Number:
         sample = tree.arguments[0]
@@ -175,7 +175,7 @@ class DataScope(CarefulScope):
         except Missing as missing:
             raise Missing(tree) if isinstance(missing.part, Big) else missing from None
 
-    def _remembered(self, tree: Node, compute: Callable[[], Number]) -> Number:
+    def costly(self, tree: Node, compute: Callable[[], Number]) -> Number:
         varying = set().union(*map(names, self.values)) - set(self.given.lists)
         if varying and varying & self._names_behind(tree):
             return compute()

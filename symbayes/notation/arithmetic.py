@@ -77,6 +77,8 @@ def divide(top: Number, bottom: Number) -> Number:
 def raise_to(base: Number, exponent: Number) -> Number:
     if is_array(base) or is_array(exponent):
         return matrices.power(base, exponent)
+    if type(exponent) is int and 0 < abs(exponent) < 1000 and isinstance(base, mp.mpf) and base:
+        return base**exponent
     if not exponent or base == 1:
         return 1
     if not base:

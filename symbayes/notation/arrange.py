@@ -66,7 +66,8 @@ def _power_of_logged(exponent: Expr, symbols: Symbols) -> Node | None:
 
 def shortest(expression: Expr, symbols: Symbols, *rewrites: Callable[[Expr], Expr]) -> Node:
     """The shortest way to write the expression among these rewritings; the first wins a tie."""
-    return min((arrange(form, symbols) for form in (expression, *(f(expression) for f in rewrites))), key=size)
+    forms = dict.fromkeys((expression, *(f(expression) for f in rewrites)))
+    return min((arrange(form, symbols) for form in forms), key=size)
 
 
 def number(value: Fraction) -> Node:

@@ -8,7 +8,7 @@ from mpmath import mp
 
 from symbayes.notation.arithmetic import add
 from symbayes.notation.curves import Bound
-from symbayes.notation.evaluate import Scope
+from symbayes.notation.evaluate import RULES, Scope
 from symbayes.notation.tree import Add, Big, Call, Integral, Neg, Node, Num, Pow, walk
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.lattice import Lattice
@@ -16,11 +16,14 @@ from symbayes.numerics.precision import Number, Unconverged, is_exact, real, tol
 
 MOST_DOUBLINGS = 3
 LONGEST_PLAIN_SUM = 2000
+LONGEST_CHEAP_SUM = 12
 
 
 class CarefulScope(Scope):
     def __call__(self, tree: Node) -> Any:
-        return self._sum(tree) if type(tree) is Add else super().__call__(tree)
+        if type(tree) is not Add:
+            return RULES[type(tree)](self, tree)
+        return self.costly(tree, lambda: self._sum(tree)) if len(tree.terms) > LONGEST_CHEAP_SUM else self._sum(tree)
 
     def _sum(self, tree: Add, doublings: int = 0) -> Any:
         terms = [self(term) for term in tree.terms]

@@ -125,6 +125,10 @@ class Scope:
     def product(self, tree: Dot) -> Any:
         return multiply([self(factor) for factor in tree.factors])
 
+    def costly(self, tree: Node, compute: Callable[[], Number]) -> Number:
+        """The value of a part that is worth remembering, for a scope that can."""
+        return compute()
+
     def integral(self, tree: Integral) -> Number:
         raise Missing(tree)
 
@@ -198,6 +202,12 @@ def _call(scope: Scope, tree: Call) -> Number:
         return scope.mean(tree)
     if tree.name not in VALUES:
         raise Missing(tree)
+    if tree.name in ("inv", "det"):
+        return scope.costly(tree, lambda: _function_value(scope, tree))
+    return _function_value(scope, tree)
+
+
+def _function_value(scope: Scope, tree: Call) -> Number:
     try:
         return arithmetic.real_or_nan(VALUES[tree.name](*map(scope, tree.arguments)))
     except (ValueError, ZeroDivisionError):

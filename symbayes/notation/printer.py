@@ -38,6 +38,8 @@ MOST_PLAIN_ZEROS = 9
 
 def decimal_of(value: int | Fraction) -> str | None:
     """The exact decimal, if there is one, with an exponent where it would have many zeros."""
+    if value.denominator == 1 and abs(value) < 10**MOST_PLAIN_ZEROS:
+        return str(value.numerator)
     twos = (value.denominator & -value.denominator).bit_length() - 1
     places = max(twos, value.denominator.bit_length() * 10 // 23 + 1)
     if 10**places % value.denominator:

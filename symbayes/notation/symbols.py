@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeAlias
 
 import sympy
@@ -71,6 +72,7 @@ class besseli(sympy.Function):  # type: ignore[misc]
         return besseli(1, x) if order == 0 else (besseli(order - 1, x) + besseli(order + 1, x)) / 2
 
 
+@cache
 def inert(name: str) -> Any:
     return sympy.Function(name, real=True)
 
@@ -156,7 +158,7 @@ class Symbols:
             case Dot((first, *_, last)):
                 return self._symbol(tree, first == Call("transpose", (last,)))
             case Call(name, arguments):
-                return FUNCTIONS.get(name, inert(name))(*map(self, arguments))
+                return (FUNCTIONS.get(name) or inert(name))(*map(self, arguments))
             case Big(_, body, _, _, _):
                 return self._symbol(tree, bool(self(body).is_nonnegative))
         return self._symbol(tree, False)

@@ -162,7 +162,16 @@ def distributed(expression: Expr) -> Expr:
 
 def reduced(expression: Expr) -> Expr:
     """One fraction, with common factors cancelled and taken out."""
-    return sympy.factor_terms(sympy.together(expression))
+    return expression if _is_plainly_reduced(expression) else sympy.factor_terms(sympy.together(expression))
+
+
+def _is_plainly_reduced(expression: Expr) -> bool:
+    """Whether every sum in it is like a + n - y, with no denominator and no common factor for SymPy to look for."""
+    if not expression.is_Add:
+        return all(map(_is_plainly_reduced, expression.args))
+    parts = [term.as_coeff_Mul() for term in expression.args]
+    is_linear = all(multiple.is_Integer and (rest.is_Symbol or rest is sympy.S.One) for multiple, rest in parts)
+    return is_linear and any(multiple is sympy.S.One for multiple, _ in parts)
 
 
 def is_zero(expression: Expr) -> bool:

@@ -21,6 +21,7 @@ Average = Callable[[Callable[[Distribution], Real], Sequence[Real]], Real]
 
 # A survey only brackets the turns of a density, so an integral in it needs few digits.
 SURVEY_DIGITS = 8
+CROWDING = 8
 
 
 def truncate(whole: Distribution, low: Real, high: Real) -> Distribution:
@@ -171,10 +172,23 @@ class _AveragedContinuous(Continuous):
         return self._inside([x for part in self.typical for x in part.landmarks()])
 
     def survey(self) -> list[tuple[Real, Real]]:
-        marks = sorted(map(self.axis.position, self._inside([*self.landmarks(), *self.kernel.kinks])))
+        marks = sorted({*self._thinned_marks(), *map(self.axis.position, self._inside(self.kernel.kinks))})
         inner = [a + (b - a) * k / 3 for a, b in pairwise(marks) for k in (1, 2)]
         outer = [mark + step for mark in (marks[0], marks[-1]) for step in (-24, -8, -2, 2, 8, 24)]
         return [self.axis.sample(self.kernel.at, u)[:2] for u in sorted({*marks, *inner, *outer})]
+
+    def _thinned_marks(self) -> list[Real]:
+        """Where many components overlap, their marks crowd far closer than any one of them needs."""
+        wanted = []
+        for part in self.typical:
+            own = list(map(self.axis.position, self._inside(part.landmarks())))
+            closest = min((b - a for a, b in pairwise(own)), default=0)
+            wanted += [(u, closest / CROWDING) for u in own]
+        kept: list[Real] = []
+        for u, gap in sorted(wanted):
+            if not kept or u - kept[-1] >= gap:
+                kept.append(u)
+        return kept
 
 
 class _Nested(_AveragedContinuous):

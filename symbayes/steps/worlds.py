@@ -49,6 +49,13 @@ class World(Scope):
         return CarefulScope.integral(self, tree) if known is None else known  # type: ignore[arg-type]
 
     def reduce(self, tree: Big) -> Number:
+        """Successive steps share most of their sums and products."""
+        key = Group(str(mp.prec), (tree,))
+        if key not in self._derived:
+            self._derived[key] = self._reduced(tree)
+        return self._derived[key]
+
+    def _reduced(self, tree: Big) -> Number:
         if not any(reference.variable == tree.index for reference in self.references):
             if mp.isinf(self.real(tree.high)):
                 return CarefulScope(self.values, self.definitions).reduce(tree)
@@ -141,6 +148,10 @@ class Worlds:
         inside: list[World] = []
         outside: list[World] = []
         seen = set()
+        affected = [v for v in self.model.variables if own & (v.mentions | {v.name})]
+        is_rest_possible = all(
+            self._is_possible(v, world) for v in self.model.variables if not own & (v.mentions | {v.name})
+        )
         for attempt in range(40):
             x = (
                 start
@@ -152,7 +163,7 @@ class Worlds:
             seen.add(x)
             scope = world.at(variable, x)
             if all(self._is_valid(v, scope) for v in self.model.variables if own & v.mentions):
-                possible = all(self._is_possible(v, scope) for v in self.model.variables)
+                possible = is_rest_possible and all(self._is_possible(v, scope) for v in affected)
                 (inside if possible else outside).append(scope)
             if len(inside) >= POINTS_PER_WORLD:
                 break
