@@ -10,9 +10,10 @@ from symbayes.errors import SymbayesError
 
 if TYPE_CHECKING:
     from symbayes.comparison import Comparison
+    from symbayes.handbook import Handbook
     from symbayes.notes import Notes
     from symbayes.report import Report
-__all__ = ["SymbayesError", "check", "compare", "derive"]
+__all__ = ["SymbayesError", "build", "check", "compare", "derive"]
 
 
 def derive(
@@ -77,3 +78,19 @@ def check(
     from symbayes.report import report_for
 
     return report_for(model, working, {**(values or {}), **named})
+
+
+def build(
+    folder: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    digits: int | None = None,
+    **options: Any,
+) -> Handbook:
+    """Make every model in a folder into one handbook, in HTML and PDF. A bad model is listed in `failures`."""
+    from pathlib import Path
+
+    from symbayes import handbook
+
+    return handbook.build(Path(folder), Path(output), options, title=title, digits=digits)

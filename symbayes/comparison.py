@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,15 @@ from symbayes.model.model import Model
 from symbayes.notation.evaluate import Missing
 from symbayes.notation.source import source
 from symbayes.notation.tree import Group, Node, names
-from symbayes.notes import Notes, Shown, notes_for
+from symbayes.notes import Notes, notes_for
 from symbayes.numerics.precision import Real, real
 from symbayes.render.document import Document
 from symbayes.render.export import as_json, as_mpmath
+from symbayes.render.notation import in_notation
 from symbayes.render.side_by_side import Column, side_by_side
+from symbayes.render.style import Style
+from symbayes.shown import Shown, chosen
+from symbayes.steps.blocks import Figure
 
 MOST_MODELS = 12
 
@@ -89,8 +94,30 @@ class Comparison(Shown):
         refusals = {c.name: c.evidence for c in self._columns if isinstance(c.evidence, str)}
         return json.dumps({"models": models, "bayes_factors": factors, "no_evidence": refusals}, indent=2) + "\n"
 
-    def document(self) -> Document:
-        return side_by_side(self._columns, self._factors())
+    def document(self, style: Style) -> Document:
+        if style.exercise or style.solutions:
+            raise SymbayesError("an exercise sheet is made from one model, with derive")
+        figures = list(self._overlays.values()) if style.plots else []
+        return in_notation(side_by_side(self._columns, self._factors(), figures), self._first.model, style)
+
+    def sources(self) -> list[Path]:
+        return [path for notes in self.notes.values() for path in notes.sources()]
+
+    @property
+    def _first(self) -> Notes:
+        return next(iter(self.notes.values()))
+
+    @cached_property
+    def _overlays(self) -> dict[str, Figure]:
+        from symbayes.plots.figures import overlays
+
+        return overlays({name: notes.figures for name, notes in self.notes.items() if notes.model.values})
+
+    def _figure(self, name: str | None, style: Style) -> Figure:
+        if not self._overlays:
+            raise SymbayesError("a plot needs two models with values, and an unknown that they share")
+        figure = chosen({key: partial(self._overlays.__getitem__, key) for key in self._overlays}, name)
+        return in_notation(figure, self._first.model, style, also=self.document(Style()))
 
 
 def _attempt(notes: Notes, question: str) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from symbayes.errors import SymbayesError
@@ -54,3 +55,15 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise SymbayesError(f"cannot write {path}: {error.strerror}") from None
+
+
+def make_folder(path: Path, *, parents: bool) -> None:
+    try:
+        path.mkdir(parents=parents, exist_ok=True)
+    except OSError as error:
+        raise SymbayesError(f"cannot make the folder {path}: {error.strerror}") from None
+
+
+def refuse_to_overwrite(output: Path, sources: Iterable[Path]) -> None:
+    if os.path.exists(output) and any(source.exists() and output.samefile(source) for source in sources):
+        raise SymbayesError(f"{output} is the model itself, or its data; write to another file")

@@ -4,35 +4,43 @@ from __future__ import annotations
 
 import json
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.posterior import derive_posterior
-from symbayes.errors import SymbayesError
-from symbayes.files import read_text, write_whole
+from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.files import read_text
 from symbayes.joint.posterior import JointPosterior
 from symbayes.language.reader import question_for, read_model
 from symbayes.laws.joint import JointLaws
 from symbayes.laws.pairs import refuse_if_improper
 from symbayes.model.model import Model
 from symbayes.notation.exported import to_sympy
-from symbayes.notation.latex import latex
+from symbayes.notation.latex import LatexPrinter, latex
 from symbayes.notation.source import source
+from symbayes.notation.spelling import GREEK_NAMES
 from symbayes.questions.answers import Answerer, Worked
-from symbayes.render.document import Document, document_of, summary_of
+from symbayes.render.document import Document
 from symbayes.render.export import Distribution, as_json, as_mpmath, exported
-from symbayes.render.latex import LatexPage
+from symbayes.render.glossary import with_glossary
+from symbayes.render.lecture import Lecture, summary_of
+from symbayes.render.notation import in_notation
+from symbayes.render.pairs import ConjugatePair, conjugate_pair
+from symbayes.render.quotes import macros, quote_of_answer, quotes_of
 from symbayes.render.several import marginal_of
-from symbayes.render.text import TextPage
-from symbayes.steps.blocks import Block
+from symbayes.render.style import Style
+from symbayes.render.templates import standard
+from symbayes.shown import Shown, chosen
+from symbayes.steps.blocks import Block, Figure
 from symbayes.steps.totals import check_totals
 
+if TYPE_CHECKING:
+    from symbayes.plots.figures import Figures
+
 COMPUTED_DIGITS, SHOWN_DIGITS, MOST_DIGITS = 15, 4, 200
-FORMATS = {".tex": "latex", ".txt": "text", ".json": "json"}
 
 
 class Answer:
@@ -79,48 +87,30 @@ class Answer:
         extras = {} if result is None else solution.extras(result)
         return entry | {key: as_json(value, self._digits) for key, value in extras.items()}
 
+    def _repr_markdown_(self) -> str:
+        from symbayes.render.markdown import MarkdownPage
+
+        document = Document("", list(with_glossary([self.worked.section])), uses_e=False)
+        return MarkdownPage(
+            in_notation(document, self.worked.arithmetic.bench.model, Style()), standard(), str
+        ).render()
+
     def __repr__(self) -> str:
         entry = self.json()
         return f"{self.question} = {json.dumps(entry['value'] or entry['formula'])}".replace('"', "")
 
 
-class Shown(ABC):
-    """Anything that can be set as a document."""
-
-    @abstractmethod
-    def document(self) -> Document: ...
-
-    @abstractmethod
-    def json(self) -> str: ...
-
-    def latex(self, *, standalone: bool = False) -> str:
-        """A fragment that needs amsmath and amssymb, or a whole document."""
-        return LatexPage(self.document()).render(standalone=standalone)
-
-    def text(self) -> str:
-        return TextPage(self.document()).render()
-
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write the notes in the format that the extension names. A failure leaves an existing file as it was."""
-        path = Path(path)
-        format = format or FORMATS.get(path.suffix.lower())
-        if format is None:
-            raise SymbayesError(f"cannot tell the format from the name {path.name}: end it in {', '.join(FORMATS)}")
-        write_whole(path, (self.latex(standalone=True) if format == "latex" else getattr(self, format)()).encode())
-
-    def __repr__(self) -> str:
-        return self.text()
-
-
 class Notes(Shown):
     """A model's derivation, and the answers to its questions."""
 
-    def __init__(self, model: Model, digits: int | None = None, *, for_reading: bool = False) -> None:
+    def __init__(
+        self, model: Model, digits: int | None = None, *, for_reading: bool = False, path: Path | None = None
+    ) -> None:
         """With `for_reading`, numbers are computed only as far as the notes print them."""
         if digits is not None and not (isinstance(digits, int) and 1 <= digits <= MOST_DIGITS):
             raise SymbayesError(f"digits must be a whole number from 1 to the limit of {MOST_DIGITS}")
         self.model, self.digits = model, digits or (SHOWN_DIGITS + 4 if for_reading else COMPUTED_DIGITS)
-        self._bench = Bench(model)
+        self._bench, self._path = Bench(model), path
         check_totals(self._bench.worlds)
         self._posterior = derive_posterior(self._bench) if model.is_scalar else JointPosterior(self._bench)
         if isinstance(self._posterior, JointPosterior):
@@ -167,8 +157,82 @@ class Notes(Shown):
         """The model and its posterior, without the working."""
         return summary_of(self.model, self._answerer)
 
-    def document(self) -> Document:
-        return document_of(self.model, self._answerer, [a.worked for a in self.answers])
+    def latex_formula(self, name: str, **options: Any) -> str:
+        """One formula as bare LaTeX: of a name such as "mu_n", a parameter such as "theta.mean", or a question."""
+        return self._quoted(name, "formula", options)
+
+    def latex_value(self, name: str, **options: Any) -> str:
+        """The same with the model's values put in, to the digits that the notes show."""
+        return self._quoted(name, "value", options)
+
+    def macros(self, *, macro: str = "bayes", **options: Any) -> str:
+        r"""LaTeX that defines \bayes{name} as each result's value, and \bayesformula{name} as its formula."""
+        style = self._style.changed(options)
+        quotes = quotes_of(self._answerer) | {
+            a.question: quote_of_answer(self._answerer, a.worked) for a in self.answers
+        }
+        return macros(self._in_notation(quotes, style), macro, style.loaded_templates())
+
+    def python(self) -> str:
+        """The update as Python functions of the data."""
+        from symbayes.render.programs import program
+
+        return program(self._answerer, "python")
+
+    def r(self) -> str:
+        """The update as R functions of the data."""
+        from symbayes.render.programs import program
+
+        return program(self._answerer, "r")
+
+    def _quoted(self, name: str, part: str, options: Mapping[str, Any]) -> str:
+        quotes = quotes_of(self._answerer)
+        key = "".join(GREEK_NAMES.get(c, c) for c in name.replace("²", "^2").replace(" ", ""))
+        if key not in quotes:
+            if "(" not in name and not name.endswith("evidence"):
+                advice = did_you_mean(key, quotes) or f"; give a question, or one of {', '.join(quotes)}"
+                raise SymbayesError(f"these notes have no formula called {name}{advice}")
+            quotes[key] = quote_of_answer(self._answerer, self._answerer(question_for(self.model, name)))
+        found = getattr(self._in_notation(quotes, self._style.changed(options))[key], part)
+        if found is None:
+            other = "it is found numerically, so ask for its value" if part == "formula" else "values are missing"
+            raise SymbayesError(f"{name} has no {part}: {other}")
+        return LatexPrinter(uses_e="e" not in self.model.names)(found)
+
+    def _in_notation(self, item: Any, style: Style) -> Any:
+        whole = self.document(Style()).sections if style.notation else ()
+        return in_notation(item, self.model, style, self._bench.members, whole)
+
+    def document(self, style: Style) -> Document:
+        figures = self.figures if style.plots and self.model.values else None
+        return Lecture(
+            self.model, self._answerer, [answer.worked for answer in self.answers], style, figures
+        ).document()
+
+    def conjugate_pair(self, style: Style) -> ConjugatePair | None:
+        pair = conjugate_pair(self._answerer)
+        return pair and self._in_notation(pair, style)
+
+    def sources(self) -> list[Path]:
+        return [self._path] if self._path else []
+
+    @cached_property
+    def figures(self) -> Figures:
+        from symbayes.plots.figures import Figures
+
+        return Figures(self._answerer)
+
+    def _figure(self, name: str | None, style: Style) -> Figure:
+        """A question's own figure, or one of the posterior."""
+        figures = self.figures.named()
+        if name and "(" in name:
+            worked = self.ask(name).worked
+            if worked.result is None and worked.solution.form is None:
+                raise SymbayesError(f"a plot needs numbers, and the model lacks values for {name}")
+            if not (offer := self.figures.of_answer(worked)):
+                raise SymbayesError(f"{name} has no plot: it is not about the distribution of one number")
+            figures = {name: offer.draw}
+        return self._in_notation(chosen(figures, name), style)
 
 
 def notes_for(
@@ -180,4 +244,9 @@ def notes_for(
     for_reading: bool = False,
 ) -> Notes:
     text, origin = (model, "model") if isinstance(model, str) else (read_text(Path(model)), os.fspath(model))
-    return Notes(read_model(text, origin, given, asked), digits, for_reading=for_reading)
+    return Notes(
+        read_model(text, origin, given, asked),
+        digits,
+        for_reading=for_reading,
+        path=None if isinstance(model, str) else Path(model),
+    )

@@ -10,8 +10,27 @@ from symbayes.algebra.recognition import Fit
 from symbayes.families.family import Domain
 from symbayes.families.forms import Compound, Form, Named, Transformed, Truncated, at
 from symbayes.notation.functions import density_of
-from symbayes.notation.tree import ONE, Apply, Big, Call, Frac, Index, Mul, Node, Sym, equals, relation, replace, walk
-from symbayes.steps.blocks import Chain, Say, Section, Step, say
+from symbayes.notation.tree import (
+    DOTS,
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Apply,
+    Big,
+    Call,
+    Frac,
+    Group,
+    Index,
+    Mul,
+    Node,
+    Sym,
+    equals,
+    relation,
+    replace,
+    walk,
+)
+from symbayes.steps.blocks import Chain, Display, Say, Section, Step, say
 
 VECTORS: dict[Domain | None, str] = {
     Domain.POSITIVE_VECTOR: "concentration_vector",
@@ -60,6 +79,17 @@ def distributed_as(subject: Node, given: Sequence[Node], form: Form) -> list[Nod
     return [Call("truncated", (statement, inside))] if inside else [statement]
 
 
+def with_range(statement: Node, form: Form, x: Node) -> Node:
+    support = form.support
+    if support.discrete and support.low != NEG_INF:
+        following = [] if (support.low, support.high) == (ZERO, ONE) else [support.low + 1, DOTS]
+        values = (support.low, *following, *([support.high] if support.high != INF else []))
+        inside: Node | None = equals(x, Group("", values)) if not isinstance(support.low, Call) else support.written(x)
+    else:
+        inside = support.written(x)
+    return statement if inside is None else Call("where", (statement, inside))
+
+
 def conclude(
     bench: Bench,
     fit: Fit,
@@ -93,7 +123,18 @@ def conclude(
             truncated=isinstance(inner, Truncated),
             convention=described(member),
         )
-    section.show([*distributed_as(x, given, form), *bench.stated(fit.defined)], boxed=not component)
+    section.add(result_of(bench, x, given, form, fit.defined, boxed=not component))
+
+
+def result_of(
+    bench: Bench, x: Node, given: Sequence[Node], form: Form, defined: Sequence[Node], *, boxed: bool = True
+) -> Display:
+    """The distribution, with the definitions of its parameters."""
+
+    def density() -> Node:
+        return with_range(equals(density_of(x, given=tuple(given)), form.density(x)), form, x)
+
+    return Display((*distributed_as(x, given, form), *bench.stated(defined)), boxed, density if boxed else None)
 
 
 def _show_change(bench: Bench, fit: Fit, x: Node, given: Sequence[Node], section: Section) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import sympy
@@ -12,6 +13,7 @@ from mpmath import mp
 from symbayes.algebra import layout, rules
 from symbayes.algebra.bench import Bench, Claim
 from symbayes.algebra.conditions import is_evident, without_idle_bounds
+from symbayes.algebra.detail import in_smaller_steps
 from symbayes.algebra.kernel import Kernel, kernel_of
 from symbayes.algebra.likelihood import Likelihood, source_of
 from symbayes.algebra.recognition import Fit, Recogniser
@@ -142,6 +144,7 @@ def update(bench: Bench, likelihood: Likelihood, unknown: Variable, subscripts: 
     posterior = density_of(x, given=model.observed)
     claim = Claim(x, domain, {posterior: raw_density(model.variables)}, worlds=worlds)
     chain = bench.confirmed(posterior, (rule(product) for rule in rules.RULES), claim)
+    chain = replace(chain, finer=partial(in_smaller_steps, bench, product, chain, claim))
     if fit.member is not None:
         bench.confirmed(posterior, [Step("propto", fit.form.density_anywhere(x))], claim)
     return Update(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from symbayes.algebra.bench import Bench, Claim
+from symbayes.algebra.detail import from_bayes_theorem
 from symbayes.algebra.update import is_finite
 from symbayes.errors import SymbayesError
 from symbayes.families.family import Support
@@ -148,7 +150,9 @@ class _Elimination:
         unknowns = list(self.every.items)
         steps = [Step("propto", full, say("rule.multiply")), Step("propto", self._varying(), say("rule.drop_all"))]
         self.section.say("joint.multiply", x=unknowns, bounds=self._bounds())
-        self.section.add(self.bench.confirmed(self._density(), steps, self._claim()))
+        chain = self.bench.confirmed(self._density(), steps, self._claim())
+        opening = partial(from_bayes_theorem, self.bench.model, tuple(self.factors), chain.steps)
+        self.section.add(replace(chain, finer=opening))
 
     def _bounds(self) -> list[Node]:
         """The inequalities that tie an unknown to the data or to another unknown."""

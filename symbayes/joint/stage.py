@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from symbayes.algebra import layout
 from symbayes.algebra.bench import Bench, Claim
-from symbayes.algebra.conclusions import described, distributed_as
+from symbayes.algebra.conclusions import described, result_of
 from symbayes.algebra.conditions import is_evident, stated
+from symbayes.algebra.detail import from_bayes_theorem
 from symbayes.algebra.kernel import factors
 from symbayes.algebra.posterior import subscripts_for
 from symbayes.errors import SymbayesError
@@ -119,7 +121,9 @@ def kernel_chain(bench: Bench, steps: Sequence[Step | None], member: Named, rule
     left = density_of(x, given=bench.model.observed)
     last = Step("propto", layout.varying_part(member.density(x), x), say(rule))
     claim = Claim(x, member.support, {left: raw_density(bench.model.variables)})
-    section.add(bench.confirmed(left, [*steps, last], claim))
+    chain, whole = bench.confirmed(left, [*steps, last], claim), bench.model.parent or bench.model
+    opening = partial(from_bayes_theorem, whole, whole.variables, chain.steps)
+    section.add(replace(chain, finer=opening) if len(whole.unknowns) == 1 else chain)
 
 
 def conclude_with(
@@ -129,7 +133,7 @@ def conclude_with(
     section.say(
         "conclusion.named", called=member.family.called, discrete=False, truncated=False, convention=described(member)
     )
-    section.show([*distributed_as(x, bench.model.observed, member), *bench.stated(defined)], boxed=True)
+    section.add(result_of(bench, x, bench.model.observed, member, defined))
     if needed := stated(bench, (c for c in conditions if not is_evident(bench, c))):
         section.say("provided", conditions=needed)
 

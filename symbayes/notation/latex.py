@@ -23,6 +23,7 @@ from symbayes.notation.tree import (
     Node,
     Num,
     Pow,
+    Spelled,
     Sym,
     size,
     walk,
@@ -95,7 +96,10 @@ class LatexPrinter(Printer):
         if isinstance(base, Index):
             return self.name(base.base, base.indices + indices)
         lowered = [self.small(index) for index in indices]
-        if isinstance(base, Sym):
+        if isinstance(base, Spelled):
+            # In braces, so that a script of its own cannot collide with one that it is given.
+            text = f"{{{base.latex}}}"
+        elif isinstance(base, Sym):
             stem, accent, subscripts = spelling(base.name)
             text = rf"\{accent}{{{_letters(stem)}}}" if accent else _letters(stem)
             lowered = [*map(_letters, subscripts), *lowered]
@@ -142,7 +146,9 @@ class LatexPrinter(Printer):
     def fraction(self, numerator: Node, denominator: Node) -> str:
         if self.compact:
             return self.slash(numerator, denominator)
-        return rf"\frac{{{self.storey(numerator)}}}{{{self.storey(denominator)}}}"
+        is_double = all(isinstance(part, Frac) and size(part) <= 13 for part in (numerator, denominator))
+        storey = self.small if is_double else self.storey
+        return rf"\frac{{{storey(numerator)}}}{{{storey(denominator)}}}"
 
     def storey(self, tree: Node) -> str:
         """Within a fraction, further small fractions take a slash."""
@@ -205,6 +211,8 @@ class LatexPrinter(Printer):
 
     def _barred(self, sample: Sym | Index) -> str:
         shown = self(sample)
+        if shown.startswith("{"):
+            return rf"\overline{{{shown}}}"
         stem, subscript = re.fullmatch(r"((?:\\_|[^_])*)(.*)", shown).groups()  # type: ignore[union-attr]
         return (rf"\overline{{{stem}}}" if stem.startswith(r"\math") else rf"\bar{{{stem}}}") + subscript
 

@@ -86,6 +86,13 @@ class Sym(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class Spelled(Sym):
+    """A name that the author has given a LaTeX spelling."""
+
+    latex: str
+
+
+@dataclass(frozen=True, slots=True)
 class Const(Node):
     """pi, inf, dots or Identity."""
 

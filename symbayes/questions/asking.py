@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.posterior import Posterior
@@ -14,6 +14,7 @@ from symbayes.laws.law import Law
 from symbayes.laws.quantities import Laws
 from symbayes.notation.source import source
 from symbayes.notation.tree import ONE, ZERO, Compare, Group, Logic, Node, Text, names
+from symbayes.numerics.distribution import Span
 from symbayes.numerics.precision import Real
 from symbayes.questions.arithmetic import Arithmetic
 from symbayes.steps.blocks import Say, Section
@@ -85,6 +86,16 @@ class Asking:
 
 
 @dataclass(frozen=True)
+class Shading:
+    """What a figure of an answer marks on a law. Each part is a label, and its spans at the working precision."""
+
+    kind: Literal["hpd", "interval", "hypotheses", "event"]
+    law: Law
+    parts: Sequence[tuple[Node | Say, Callable[[], Sequence[Span]]]]
+    threshold: Real | None = None
+
+
+@dataclass(frozen=True)
 class Solution:
     """`compute` runs at the working precision. `explain` gets its result, or None where values are missing."""
 
@@ -99,3 +110,4 @@ class Solution:
     form: Form | None = None
     extras: Callable[[Any], dict[str, Any]] = field(default=lambda _: {})
     numerical: bool = False
+    shading: Callable[[Any], Shading] | None = None

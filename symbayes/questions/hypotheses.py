@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mpmath import mp
 
 from symbayes.errors import SymbayesError
@@ -19,7 +21,7 @@ from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.lattice import Lattice
 from symbayes.numerics.precision import Number, Real, is_exact, real
 from symbayes.questions.arithmetic import is_integral_or_series
-from symbayes.questions.asking import Asking, Solution
+from symbayes.questions.asking import Asking, Shading, Solution
 from symbayes.steps.blocks import Chain, Section, Step, say
 
 LONGEST_SHOWN = 120
@@ -62,7 +64,15 @@ def probability(ask: Asking) -> Solution:
         section.add(chain if chain.steps else say("needs_values"))
 
     heading = say("heading.probability", event=ask.arguments[0], prior=ask.about_prior, future=ask.is_about_the_future)
-    return Solution(heading, event.probability, explain, event.formula(), (event.law,), numerical=_is_numerical(event))
+    return Solution(
+        heading,
+        event.probability,
+        explain,
+        event.formula(),
+        (event.law,),
+        numerical=_is_numerical(event),
+        shading=lambda _: Shading("event", event.law, [(ask.arguments[0], event.spans)]),
+    )
 
 
 def _pair(ask: Asking, laws: Laws) -> tuple[Event, Event]:
@@ -72,6 +82,11 @@ def _pair(ask: Asking, laws: Laws) -> tuple[Event, Event]:
 
 def _hypotheses(null: Event, other: Event) -> dict[str, Node]:
     return {"null": Compare((":",), (H0, null.tree)), "other": Compare((":",), (H1, other.tree))}
+
+
+def _shading(null: Event, other: Event) -> Callable[[object], Shading]:
+    parts = list(zip(_hypotheses(null, other).values(), (null.spans, other.spans), strict=True))
+    return lambda _: Shading("hypotheses", null.law, parts if other.law is null.law else parts[:1])
 
 
 def _show_probabilities(ask: Asking, section: Section, events: tuple[Event, Event], values: list[Real] | None) -> None:
@@ -118,7 +133,15 @@ def odds(ask: Asking) -> Solution:
         section.say("odds.meaning", favoured=H0 if values[2] > 1 else H1, even=values[2] == 1, prior=ask.about_prior)
 
     heading = say("heading.odds", prior=ask.about_prior, null=ask.arguments[0])
-    return Solution(heading, compute, explain, _odds_formula(events), (events[0].law,), lambda values: values[2])
+    return Solution(
+        heading,
+        compute,
+        explain,
+        _odds_formula(events),
+        (events[0].law,),
+        lambda values: values[2],
+        shading=_shading(*events),
+    )
 
 
 def bayes_factor(ask: Asking) -> Solution:
@@ -163,6 +186,7 @@ def bayes_factor(ask: Asking) -> Solution:
         formula,
         (before[0].law, after[0].law),
         lambda values: values[-1],
+        shading=_shading(*after),
     )
 
 
@@ -300,5 +324,10 @@ def _by_marginal_densities(ask: Asking, events: tuple[Event, Event]) -> Solution
 
     formula = Frac(formulas[0], formulas[1]) if formulas[0] is not None and formulas[1] is not None else None
     return Solution(
-        say("heading.factor", **_hypotheses(*events)), compute, explain, formula, answer=lambda values: values[-1]
+        say("heading.factor", **_hypotheses(*events)),
+        compute,
+        explain,
+        formula,
+        answer=lambda values: values[-1],
+        shading=_shading(*events),
     )

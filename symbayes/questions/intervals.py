@@ -29,9 +29,10 @@ from symbayes.notation.tree import (
 )
 from symbayes.numerics.atoms import Atoms
 from symbayes.numerics.continuous import Continuous
-from symbayes.numerics.distribution import Region
-from symbayes.numerics.precision import Number, is_exact
-from symbayes.questions.asking import Asking, Solution
+from symbayes.numerics.distribution import Region, Span
+from symbayes.numerics.precision import Number, is_exact, real
+from symbayes.questions.arithmetic import Arithmetic
+from symbayes.questions.asking import Asking, Shading, Solution
 from symbayes.steps.blocks import Chain, Section, Step, say
 
 
@@ -128,8 +129,8 @@ def _symmetric(ask: Asking, law: Law, level: Node) -> tuple[Node, Node] | None:
     return None
 
 
-def _pieces(ask: Asking, pieces: Sequence[Sequence[Number]], law: Law) -> Node:
-    ends = iter(ask.arithmetic.numbers([end for piece in pieces for end in piece]))
+def pieces_of(arithmetic: Arithmetic, pieces: Sequence[Sequence[Number]], law: Law) -> Node:
+    ends = iter(arithmetic.numbers([end for piece in pieces for end in piece]))
     shown: list[Node] = []
     for low, high in zip(ends, ends, strict=True):
         if low == high:
@@ -142,7 +143,7 @@ def _pieces(ask: Asking, pieces: Sequence[Sequence[Number]], law: Law) -> Node:
 
 
 def _closing(ask: Asking, pieces: Sequence[Sequence[Number]], law: Law) -> Step:
-    shown = _pieces(ask, pieces, law)
+    shown = pieces_of(ask.arithmetic, pieces, law)
     return Step("approx" if any(isinstance(part, Rounded) for part in walk(shown)) else "=", shown)
 
 
@@ -193,7 +194,12 @@ def interval(ask: Asking) -> Solution:
             )
 
     heading = say("heading.interval", percent=percent(ask, level), g=ask.quantity(), prior=ask.about_prior)
-    return Solution(heading, compute, explain, formula, (law,), numerical=formula is None)
+
+    def shading(ends: list[Number]) -> Shading:
+        label = say("legend.interval", percent=percent(ask, level))
+        return Shading("interval", law, [(label, lambda: [Span(*map(real, ends))])])
+
+    return Solution(heading, compute, explain, formula, (law,), numerical=formula is None, shading=shading)
 
 
 def _end_names(ask: Asking) -> tuple[Node, Node]:
@@ -244,6 +250,10 @@ def hpd(ask: Asking) -> Solution:
     def extras(region: Region) -> dict[str, object]:
         return {"threshold": region.threshold, "mass": region.mass, "unique": region.unique}
 
+    def shading(region: Region) -> Shading:
+        label = say("legend.hpd", percent=percent(ask, level))
+        return Shading("hpd", law, [(label, lambda: [Span(*map(real, p)) for p in region.pieces])], region.threshold)
+
     heading = say("heading.hpd", percent=percent(ask, level), g=ask.quantity(), prior=ask.about_prior)
     compute = lambda: law.numeric.region(*ask.shares(level))  # noqa: E731
     return Solution(
@@ -254,6 +264,7 @@ def hpd(ask: Asking) -> Solution:
         (law,),
         lambda region: region.pieces,
         extras=extras,
+        shading=shading,
         numerical=formula is None,
     )
 

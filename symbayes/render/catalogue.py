@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from symbayes.algebra.conclusions import with_range
 from symbayes.families.catalogue import CATALOGUE
 from symbayes.families.forms import Named
 from symbayes.notation.tree import TWO, Pow, Sym
 from symbayes.notation.unicode import unicode
-from symbayes.render.statement import with_range
 from symbayes.render.templates import layouts
 
 

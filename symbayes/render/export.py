@@ -21,9 +21,10 @@ from symbayes.notation.latex import latex
 from symbayes.notation.matrices import is_array
 from symbayes.notation.source import source
 from symbayes.notation.terms import reduced
-from symbayes.notation.tree import Node, names, size, tidy
+from symbayes.notation.tree import Compare, Node, Num, Text, names, size, tidy
 from symbayes.notation.unicode import unicode
 from symbayes.numerics.precision import Number, certified, decimal_string, is_exact, real
+from symbayes.questions.arithmetic import Arithmetic
 
 LONGEST_SIMPLIFIED = 200
 
@@ -90,8 +91,17 @@ class Quantity:
         is_bare = not number or formula.replace("−", "-").replace("∞", "inf") == number
         return formula if is_bare else f"{formula} {sign} {number}"
 
+    @property
+    def ending(self) -> str:
+        """The value as it follows the formula, in LaTeX; nothing if there is none to add."""
+        if self._number is None or isinstance(self._tree, Num):
+            return ""
+        stated = Arithmetic(self._bench, 6, 0).stated(Text(""), self._number)
+        assert isinstance(stated, Compare)
+        return f" {latex.RELATIONS[stated.operators[0]]} {latex(stated.operands[1])}"
+
     def _repr_latex_(self) -> str:
-        return f"${self.latex}$"
+        return f"${self.latex}{self.ending}$"
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,12 @@ class Distribution:
 
     def json(self) -> dict[str, Any]:
         return {"family": self.family, "parameters": _json_of(self.parameters), **_json_of(self.details)}
+
+    def _repr_latex_(self) -> str | None:
+        if not self.parameters:
+            return None
+        rows = (rf"\text{{{name}}} &= {quantity.latex}{quantity.ending}" for name, quantity in self.parameters.items())
+        return rf"$$\mathrm{{{self.family}}}\colon\quad\begin{{aligned}}" + r" \\ ".join(rows) + r"\end{aligned}$$"
 
 
 def _json_of(item: Any) -> Any:

@@ -9,14 +9,14 @@ from typing import Any
 
 from symbayes.model.model import Model
 from symbayes.notation.tree import TWO, Apply, Index, Node, Pow, Sym, rebuilt, walk
-from symbayes.steps.blocks import Step
+from symbayes.steps.plots import Ruler, Series
 
 DENSITY_LETTERS = ("p", "f", "pi", "g")
 
 
-def respelling(model: Model) -> Callable[[Node], Node]:
+def respelling(model: Model, letter: str | None = None, taken: set[str] | None = None) -> Callable[[Node], Node]:
     """p(p | y) would confuse, so there densities are f; and a lone sigma2 that is never squared is σ²."""
-    letter = next((letter for letter in DENSITY_LETTERS if letter not in model.names), "p")
+    letter = letter or next((letter for letter in DENSITY_LETTERS if letter not in (taken or model.names)), "p")
     parts = [part for variable in model.variables for formula in variable.form.formulas() for part in walk(formula)]
     raised = {part.base for part in parts if isinstance(part, Pow)}
     variances = {
@@ -40,19 +40,38 @@ def respelling(model: Model) -> Callable[[Node], Node]:
                 return Pow(Index(square.base, indices), TWO)
         return squares.get(tree) or rebuilt(tree, spelled)
 
-    return spelled if squares or letter != "p" else lambda tree: tree
+    return spelled if squares or letter != "p" else unchanged
+
+
+def unchanged(tree: Node) -> Node:
+    return tree
 
 
 def mapped(item: Any, change: Callable[[Node], Node]) -> Any:
     """A section, or any part of one, with each of its formulas changed."""
+    if change is unchanged:
+        return item
     if isinstance(item, Node):
         return change(item)
-    if isinstance(item, Step):
-        return Step(*(mapped(part, change) for part in item))
+    if isinstance(item, tuple) and hasattr(item, "_fields"):
+        return type(item)(*(mapped(part, change) for part in item))
     if isinstance(item, (list, tuple)):
         return type(item)(mapped(part, change) for part in item)
     if isinstance(item, dict):
         return {key: mapped(value, change) for key, value in item.items()}
+    if isinstance(item, (Ruler, Series)):
+        return replace(item, label=mapped(item.label, change))
     if is_dataclass(item) and not isinstance(item, type):
         return replace(item, **{field.name: mapped(getattr(item, field.name), change) for field in fields(item)})
     return item
+
+
+def formulas_in(item: Any) -> list[Node]:
+    found: list[Node] = []
+
+    def kept(formula: Node) -> Node:
+        found.append(formula)
+        return formula
+
+    mapped(item, kept)
+    return found

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from symbayes.notation.matrices import is_array
-from symbayes.notation.tree import Group, Node, Rounded
+from symbayes.notation.tree import Node, Rounded
 from symbayes.numerics.precision import Real, decimal_string
 from symbayes.questions.answers import Worked
+from symbayes.questions.intervals import pieces_of
 from symbayes.render.document import Document
-from symbayes.steps.blocks import Block, Say, Section, Table, say
+from symbayes.steps.blocks import Block, Figure, Say, Section, Table, say
 
 
 class Column(NamedTuple):
@@ -22,8 +23,11 @@ class Column(NamedTuple):
     evidence: Worked | str
 
 
-def side_by_side(columns: Sequence[Column], factors: Sequence[tuple[str, str, Real, int]]) -> Document:
+def side_by_side(
+    columns: Sequence[Column], factors: Sequence[tuple[str, str, Real, int]], figures: Sequence[Figure]
+) -> Document:
     sections = [Section(say("compare.model", name=column.name), list(column.summary)) for column in columns]
+    sections += [Section(say("compare.posteriors"), list(figures))] if figures else []
     answers = Section(say("compare.answers"))
     for question, first in columns[0].answers.items():
         worked = next((w for c in columns if isinstance(w := c.answers[question], Worked)), first)
@@ -57,12 +61,15 @@ def side_by_side(columns: Sequence[Column], factors: Sequence[tuple[str, str, Re
 def _cell(worked: Worked | str) -> Node | Say:
     if isinstance(worked, str) or worked.result is None:
         return say("compare.no_answer" if isinstance(worked, str) else "compare.no_value")
+    return figure_of(worked, brief=True)
 
-    def shown(value: Any) -> Node:
-        if not is_array(value):
-            return worked.arithmetic.brief(worked.arithmetic.snapped(value))
-        if len(value) == 1:
-            return shown(value[0])
-        return Group("[]", tuple(map(shown, value)) if is_array(value[0]) else tuple(worked.arithmetic.numbers(value)))
 
-    return shown(worked.solution.answer(worked.result))
+def figure_of(worked: Worked, *, brief: bool = False) -> Node:
+    """An answer's value alone: a number, an interval, or the union of several."""
+    arithmetic, value = worked.arithmetic, worked.solution.answer(worked.result)
+    if not is_array(value):
+        return (arithmetic.brief if brief else arithmetic.number)(arithmetic.snapped(value))
+    shading = worked.solution.shading and worked.solution.shading(worked.result)
+    if shading:
+        return pieces_of(arithmetic, value if shading.kind == "hpd" else [value], shading.law)
+    return arithmetic.number(value)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from symbayes.algebra.conclusions import described
+from symbayes.algebra.conclusions import described, with_range
+from symbayes.algebra.detail import parents_of
 from symbayes.families.family import Support
 from symbayes.families.forms import Custom, Form, Mixture, Named, Points, Rule, Truncated
 from symbayes.model.model import Model
@@ -14,7 +15,6 @@ from symbayes.notation.tree import (
     NEG_INF,
     ONE,
     TWO,
-    ZERO,
     Apply,
     Call,
     Group,
@@ -37,7 +37,7 @@ def statement_of(model: Model) -> Section:
     unknowns = [unknown.whole for unknown in model.unknowns]
     densities: list[Node] = []
     for position, variable in enumerate(model.data):
-        given = _parents(variable, model)
+        given = parents_of(variable, model)
         subject = Apply(None, (variable.node,), given)
         section.say(
             "model.data",
@@ -49,7 +49,7 @@ def statement_of(model: Model) -> Section:
         )
         densities += _density(variable, variable.form, given, "=")
         if variable.censored:
-            event = _censoring(variable)
+            event = censoring(variable)
             section.say("model.censored", event=event, sample=bool(variable.ranges))
             densities.append(equals(operator("P", event, given=given), variable.factor()))
     for unknown in model.unknowns:
@@ -73,7 +73,7 @@ def statement_of(model: Model) -> Section:
             statement = relation(density_of(*unknown.jointly), "propto", unknown.factor())
             densities.append(Call("where", (statement, Group("", tuple(ranges)))) if ranges else statement)
         else:
-            given = _parents(unknown, model)
+            given = parents_of(unknown, model)
             subject_given = Apply(None, (x,), given) if given else x
             section.say(
                 "model.prior_of" if several or unknown.ranges else "model.prior",
@@ -100,13 +100,6 @@ def statement_of(model: Model) -> Section:
     return section
 
 
-def _parents(variable: Variable, model: Model) -> tuple[Node, ...]:
-    """The unknowns in its distribution, each with the index that it has there."""
-    parts = [part for formula in variable.form.formulas() for part in walk(formula) if isinstance(part, Index)]
-    used = [u for u in model.unknowns if u.name in variable.mentions]
-    return tuple(next((p for p in parts if p.base == u.whole), u.node) if u.ranges else u.node for u in used)
-
-
 def _ranges(variable: Variable) -> list[Node]:
     return [equals(index, Group("", (ONE, DOTS, count))) for index, count in variable.ranges]
 
@@ -127,7 +120,7 @@ def _listed(variable: Variable) -> Node | None:
     return Group("", (Index(variable.whole, (ONE,)), DOTS, Index(variable.whole, (variable.ranges[0].count,))))
 
 
-def _censoring(variable: Variable) -> Node:
+def censoring(variable: Variable) -> Node:
     assert variable.censored is not None
     whole, seen = variable.form.support, variable.censored
     own = Support(
@@ -175,17 +168,6 @@ def _density(variable: Variable, form: Form, given: tuple[Node, ...], sign: str)
     if isinstance(form, Points):
         return [equals(density_of(x, given=given), form.density(x))]
     return [with_range(relation(density_of(x, given=given), sign, form.density(x)), form, x)]
-
-
-def with_range(statement: Node, form: Form, x: Node) -> Node:
-    support = form.support
-    if support.discrete and support.low != NEG_INF:
-        following = [] if (support.low, support.high) == (ZERO, ONE) else [support.low + 1, DOTS]
-        values = (support.low, *following, *([support.high] if support.high != INF else []))
-        inside: Node | None = equals(x, Group("", values)) if not isinstance(support.low, Call) else support.written(x)
-    else:
-        inside = support.written(x)
-    return statement if inside is None else Call("where", (statement, inside))
 
 
 def _known(model: Model) -> list[Node]:

@@ -8,6 +8,7 @@ from symbayes.algebra.bench import Bench
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.posterior import Posterior
 from symbayes.families.forms import Mixture, Points, at
+from symbayes.model.values import Values
 from symbayes.notation.matrices import Groups, is_array
 from symbayes.notation.tree import (
     DOTS,
@@ -75,8 +76,8 @@ def worked_names(defined: Sequence[Node], arithmetic: Arithmetic) -> list[Node]:
     ]
 
 
-def given_values(bench: Bench) -> list[Node]:
-    model, values = bench.model, bench.model.values
+def given_values(bench: Bench, stage: Values | None = None) -> list[Node]:
+    model, values = bench.model, stage or bench.model.values
     believed = [name for belief in model.beliefs for name in belief.parameters]
     used = set(model.domains).union(*({v.name} | names(v.over_sample("sum", v.node)) for v in model.variables))
     scalars = [

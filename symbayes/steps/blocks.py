@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from symbayes.notation.tree import Node
+from symbayes.steps.plots import Plot
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Step(NamedTuple):
 class Chain:
     left: Node
     steps: tuple[Step, ...]
+    # Works out the same chain in smaller steps, for notes that show every one.
+    finer: Callable[[], tuple[Step, ...]] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Display:
 
     statements: tuple[Node, ...]
     boxed: bool = False
+    # The density of the distribution stated, which notes that show every step write out.
+    density: Callable[[], Node] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,16 @@ class Listing:
     items: tuple[Say, ...]
 
 
-Block: TypeAlias = Say | Chain | Display | Table | Listing
+@dataclass(frozen=True)
+class Figure:
+    """One plot, or several small ones with the same legend."""
+
+    plots: tuple[Plot, ...]
+    caption: Say
+    is_square: bool = False
+
+
+Block: TypeAlias = Say | Chain | Display | Table | Listing | Figure
 
 
 @dataclass

@@ -1,0 +1,205 @@
+"""The order of a model's notes, as a lecture or as an exercise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from symbayes.algebra.conclusions import distributed_as
+from symbayes.algebra.meaning import vague_limit, weighted_average
+from symbayes.algebra.posterior import Posterior
+from symbayes.errors import SymbayesError
+from symbayes.families.forms import Points
+from symbayes.laws.joint import JointLaws
+from symbayes.laws.law import Law
+from symbayes.model.model import Model
+from symbayes.notation.tree import equals, names
+from symbayes.questions.answers import Answerer, Worked
+from symbayes.render import detail
+from symbayes.render.document import Document
+from symbayes.render.glossary import with_glossary
+from symbayes.render.notation import in_notation
+from symbayes.render.respelling import mapped, respelling
+from symbayes.render.several import marginal_of, sections_of
+from symbayes.render.statement import statement_of
+from symbayes.render.style import Style
+from symbayes.render.values import given_values, with_the_data
+from symbayes.steps.blocks import Block, Figure, Listing, Say, Section, Table, say
+
+if TYPE_CHECKING:
+    from symbayes.plots.figures import Figures
+
+DATA = say("heading.data")
+
+
+@dataclass
+class Part:
+    """One task, and the sections that carry it out."""
+
+    task: Say
+    sections: list[Section]
+    is_answer: bool = False
+
+
+class Lecture:
+    """`figures` is None for notes without plots."""
+
+    def __init__(
+        self, stated: Model, answerer: Answerer, answers: Sequence[Worked], style: Style, figures: Figures | None
+    ) -> None:
+        self.stated, self.answerer, self.answers, self.style, self.figures = stated, answerer, answers, style, figures
+
+    def document(self) -> Document:
+        stated, style, statement = self.stated, self.style, statement_of(self.stated)
+        parts = self._parts()
+        title = stated.title or say("title", unknowns=[unknown.whole for unknown in stated.unknowns])
+        if style.exercise or style.solutions:
+            title = say("exercise.title", title=stated.title, solutions=style.solutions)
+            sections = [self._problem(statement, parts), *(self._solutions(parts) if style.solutions else ())]
+        else:
+            sections = [statement, *self._detailed(parts)]
+        document = Document(title, list(with_glossary(sections)), "e" not in {*stated.names, *style.notation.values()})
+        return in_notation(document, stated, style, self.answerer.bench.members, [part.sections for part in parts])
+
+    def _parts(self) -> list[Part]:
+        body = self._derivation()
+        # The working comes first, so that it takes the same names with plots as without.
+        explained = [answer.section for answer in self.answers]
+        shown = list(body)
+        parts = list(self._tasks(body))
+        if figures := self._drawn(self.figures.named().values() if self.figures else ()):
+            (last,) = parts[-1].sections
+            parts[-1].sections = [Section(last.heading, [*last.blocks, *figures])]
+        for answer, section, figures in zip(self.answers, explained, self._figures_of_answers(), strict=True):
+            workings = []
+            for working in (working for law in answer.solution.laws for working in law.workings):
+                if not any(working is other for other in shown):
+                    shown.append(working)
+                    workings.append(working)
+            own = Section(section.heading, [*section.blocks, *figures])
+            parts.append(Part(_task(answer.solution.heading), [*workings, own], is_answer=True))
+        return parts
+
+    def _derivation(self) -> list[Section]:
+        posterior, arithmetic = self.answerer.posterior, self.answerer.arithmetic
+        if not isinstance(posterior, Posterior):
+            assert isinstance(self.answerer.after, JointLaws)
+            return sections_of(posterior, self.answerer.after, arithmetic)
+        bench = arithmetic.bench
+        *earlier, derivation = posterior.sections
+        average = weighted_average(bench, posterior) if self.style.detail != "result" else None
+        derivation = Section(derivation.heading, [*derivation.blocks, *(average.working.blocks if average else ())])
+        if self.style.detail != "result":
+            vague_limit(bench, posterior, derivation)
+        data = with_the_data(bench, posterior, arithmetic, [average.weight] if average else [])
+        return [*earlier, derivation, *([data] if data else [])]
+
+    def _tasks(self, body: Sequence[Section]) -> Iterator[Part]:
+        unknowns = [unknown.whole for unknown in self.stated.unknowns]
+        for section in body:
+            assert section.heading is not None
+            yield Part(_task(section.heading, unknowns=unknowns), [section])
+
+    def _figures_of_answers(self) -> list[list[Figure]]:
+        """Of like figures, the notes keep one: the fullest, and else the first. A bare density is left out."""
+        if self.figures is None:
+            return [[] for _ in self.answers]
+        offers = [self.figures.of_answer(answer) for answer in self.answers]
+        chosen: dict[tuple[int, str], int] = {}
+        for k, offer in sorted(enumerate(offers), key=lambda item: -(item[1] and item[1].rank or 0)):
+            if offer and offer.is_news and not (offer.kind == "plain" and any(law == offer.law for law, _ in chosen)):
+                chosen.setdefault((offer.law, offer.kind), k)
+        return [self._drawn([offer.draw] if offer and k in chosen.values() else []) for k, offer in enumerate(offers)]
+
+    def _drawn(self, makers: Iterable[Callable[[], Figure]]) -> list[Figure]:
+        figures = []
+        for make in makers:
+            with suppress(SymbayesError):
+                figures.append(make())
+        return figures
+
+    def _detailed(self, parts: Sequence[Part]) -> list[Section]:
+        return [section for sections in self._at_detail(parts) for section in sections]
+
+    def _at_detail(self, parts: Sequence[Part]) -> list[list[Section]]:
+        if self.style.detail == "standard":
+            return [part.sections for part in parts]
+        if self.style.detail == "full":
+            return [list(map(detail.with_every_step, part.sections)) for part in parts]
+        results = [[short for s in part.sections if (short := _result(s, part))] for part in parts]
+        defined = detail.with_definitions([s for own in results for s in own], self.answerer.bench.definitions)
+        return [[next(defined) for _ in own] for own in results]
+
+    def _problem(self, statement: Section, parts: Sequence[Part]) -> Section:
+        unsolved = (
+            say("exercise.jeffreys", **b.slots) if isinstance(b, Say) and b.key == "model.jeffreys" else b
+            for b in statement.blocks
+        )
+        problem = Section(None, list(unsolved))
+        bench = self.answerer.bench
+        for stage, values in enumerate(bench.model.values.stages or [bench.model.values], 1):
+            if given := given_values(bench, values):
+                problem.say("exercise.values", stage=stage if bench.model.values.stages else None)
+                problem.show(given)
+        for unknown in self.stated.unknowns:
+            if isinstance(unknown.form, Points):
+                problem.say("data.prior_table")
+                problem.add(
+                    Table(
+                        (unknown.node, say("table.prior")),
+                        tuple(zip(unknown.form.values, unknown.form.masses, strict=True)),
+                    )
+                )
+        problem.add(Listing(tuple(part.task for part in parts)))
+        return problem
+
+    def _solutions(self, parts: Sequence[Part]) -> Iterator[Section]:
+        for number, sections in enumerate(self._at_detail(parts), 1):
+            for position, section in enumerate(sections):
+                heading = say("exercise.solution", number=number, heading=section.heading)
+                yield replace(section, heading=section.heading if position else heading)
+
+
+def _task(heading: Say, **slots: object) -> Say:
+    return say(heading.key.replace("heading.", "task."), **{"heading": heading, **slots, **heading.slots})
+
+
+def _result(section: Section, part: Part) -> Section | None:
+    if section.heading == DATA:
+        return detail.result_with_values(section)
+    is_answer = part.is_answer and section is part.sections[-1]
+    return detail.result_of_answer(section) if is_answer else detail.result_of_derivation(section)
+
+
+def summary_of(stated: Model, answerer: Answerer) -> list[Block]:
+    posterior, arithmetic, statement = answerer.posterior, answerer.arithmetic, statement_of(stated)
+    if isinstance(posterior, Posterior):
+        laws: list[Law | None] = [answerer.after.unknown]
+    else:
+        assert isinstance(answerer.after, JointLaws)
+        laws = [marginal_of(unknown, posterior, answerer.after) for unknown in stated.unknowns]
+    priors = [
+        equals(key, f)
+        for key, f in stated.values.scalars.items()
+        if names(key) <= set(stated.domains) and key not in stated.literals
+    ]
+    section = Section(
+        None,
+        [
+            block
+            for block in statement.blocks
+            if isinstance(block, Say) and block.key not in ("model.densities", "model.beliefs")
+        ],
+    )
+    section.add(say("model.literals", values=priors) if priors else None)
+    named = [law for law in laws if law and law.form and law.form.written()]
+    if named:
+        section.say("compare.posterior")
+        section.show(
+            [arithmetic.with_values(distributed_as(law.variable, law.given, law.symbolic)[0]) for law in named]
+        )
+    if unnamed := [u.whole for u, law in zip(stated.unknowns, laws, strict=True) if not any(law is n for n in named)]:
+        section.say("compare.unnamed", x=unnamed)
+    return list(mapped(section, respelling(stated)).blocks)

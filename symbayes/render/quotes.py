@@ -1,0 +1,89 @@
+"""Single formulas and numbers as bare LaTeX, and a file of macros that quotes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+from symbayes.algebra.conclusions import distributed_as
+from symbayes.algebra.posterior import Posterior
+from symbayes.errors import SymbayesError
+from symbayes.families.forms import Form, Named, Truncated
+from symbayes.joint.posterior import JointPosterior
+from symbayes.laws.joint import JointLaws
+from symbayes.notation.latex import LatexPrinter
+from symbayes.notation.source import source
+from symbayes.notation.tree import Node, Pow, Sym
+from symbayes.questions.answers import Answerer, Worked
+from symbayes.render.several import marginal_of
+from symbayes.render.side_by_side import figure_of
+from symbayes.render.templates import Templates
+
+
+class Quote(NamedTuple):
+    """Either may be missing: a numerical answer has no formula, and a model without values no number."""
+
+    formula: Node | None
+    value: Node | None
+
+
+def quotes_of(answerer: Answerer) -> dict[str, Quote]:
+    """Each unknown's posterior, its parameters, and each name that the derivation defines."""
+    posterior, arithmetic, bench = answerer.posterior, answerer.arithmetic, answerer.bench
+
+    def quote(formula: Node) -> Quote:
+        value = None if bench.is_open(formula) else arithmetic.value(formula)
+        return Quote(bench.definitions.get(formula, formula), None if value is None else arithmetic.number(value))
+
+    quotes: dict[str, Quote] = {}
+    for key, (x, form) in _posteriors(answerer).items():
+        quotes[key] = _statement(answerer, x, form, bench.model.observed)
+        member = form.whole if isinstance(form, Truncated) else form
+        if isinstance(member, Named):
+            quotes |= {f"{key}.{n}": quote(p) for n, p in zip(member.family.parameters, member.parameters, strict=True)}
+    defined = posterior.defined if isinstance(posterior, Posterior) else posterior.chain.defined
+    return {source(name): quote(name) for name in defined if isinstance(name, (Sym, Pow))} | quotes
+
+
+def quote_of_answer(answerer: Answerer, worked: Worked) -> Quote:
+    solution = worked.solution
+    if solution.form is not None:
+        law = solution.laws[0]
+        return _statement(answerer, law.variable, solution.form, law.given, is_exact=solution.form is law.form)
+    return Quote(solution.formula, None if worked.result is None else figure_of(worked))
+
+
+def _statement(answerer: Answerer, x: Node, form: Form, given: tuple[Node, ...], *, is_exact: bool = True) -> Quote:
+    statements = distributed_as(x, given, form) if is_exact else [form.written()]
+    if not statements or statements[0] is None:
+        return Quote(None, None)
+    filled = answerer.arithmetic.with_values(statements[0])
+    return Quote(statements[0], filled if filled != statements[0] and answerer.bench.model.values else None)
+
+
+def _posteriors(answerer: Answerer) -> Mapping[str, tuple[Node, Form]]:
+    posterior = answerer.posterior
+    if not isinstance(posterior, JointPosterior):
+        return {posterior.unknown.key: (posterior.unknown.node, posterior.form)}
+    assert isinstance(answerer.after, JointLaws)
+    laws = {unknown.key: marginal_of(unknown, posterior, answerer.after) for unknown in answerer.bench.model.unknowns}
+    return {key: (law.variable, law.symbolic) for key, law in laws.items() if law}
+
+
+def macros(quotes: Mapping[str, Quote], macro: str, templates: Templates) -> str:
+    if not re.fullmatch("[A-Za-z]+", macro):
+        raise SymbayesError(f"a macro's name is made of the letters a to z, and {macro} is not")
+    printer = LatexPrinter(uses_e=False)
+    entries = [
+        {"key": _key(name), **{part: found and printer(found) for part, found in quote._asdict().items()}}
+        for name, quote in quotes.items()
+    ]
+    return templates.render("macros.tex", macro=macro, entries=entries)
+
+
+def _key(name: str) -> str:
+    """As a paper types it. TeX would take a per cent sign for a comment, so 95% is 0.95."""
+    plain = re.sub(r"([\d.]+)\s*%", lambda found: f"{Decimal(found[1]).scaleb(-2):f}", name)
+    return re.sub(r"[\s%#{}\\]|\^(?=\^)", "", plain)
