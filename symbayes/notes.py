@@ -214,7 +214,7 @@ class Notes(Shown):
         return pair and self._in_notation(pair, style)
 
     def sources(self) -> list[Path]:
-        return [self._path] if self._path else []
+        return [*([self._path] if self._path else []), *(source.path for source in self.model.sources)]
 
     @cached_property
     def figures(self) -> Figures:

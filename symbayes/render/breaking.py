@@ -10,6 +10,7 @@ from symbayes.notation.tree import Frac, Mul, Node, Num, Pow, call
 # Marks in printed LaTeX: a line may break here; or break here with a multiplication sign.
 BREAK, BREAK_PRODUCT = "\1", "\2"
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|[^\s\1\2]")
+_MATRIX = re.compile(r"\\begin\{(\w*matrix)\}(.*?)\\end\{\1\}")
 _RELATIONS = {
     "=",
     "<",
@@ -41,7 +42,7 @@ _WIDTHS = {
 
 
 def width(text: str) -> float:
-    tokens = _TOKEN.findall(text)[::-1]
+    tokens = _TOKEN.findall(_MATRIX.sub(_as_one_row, text))[::-1]
 
     def item(scale: float) -> float:
         token = tokens.pop()
@@ -69,6 +70,12 @@ def width(text: str) -> float:
 
     in_fraction = r"\frac" in text
     return run(1)
+
+
+def _as_one_row(matrix: re.Match[str]) -> str:
+    """A matrix is as wide as the widest entry of each column, side by side."""
+    columns = zip(*(row.split("&") for row in matrix[2].split(r"\\")), strict=False)
+    return r"\left(" + r"\quad ".join(max(column, key=width) for column in columns) + r"\right)"
 
 
 class _BreakingPrinter(LatexPrinter):
@@ -105,7 +112,8 @@ class _BreakingPrinter(LatexPrinter):
         if BREAK not in text and BREAK_PRODUCT not in text:
             return super().bracket(text, brackets)
         left, right = (DELIMITERS.get(b, b) for b in brackets)
-        return rf"\biggl{left}{text}\biggr{right}" if TALL.search(text) else left + text + right
+        tall = "big" if self.compact else "bigg"
+        return rf"\{tall}l{left}{text}\{tall}r{right}" if TALL.search(text) else left + text + right
 
     def number(self, mantissa: str, exponent: str) -> str:
         return super().number(BREAK.join(re.findall(".{1,20}", mantissa)), exponent)

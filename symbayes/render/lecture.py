@@ -25,7 +25,7 @@ from symbayes.render.respelling import mapped, respelling
 from symbayes.render.several import marginal_of, sections_of
 from symbayes.render.statement import statement_of
 from symbayes.render.style import Style
-from symbayes.render.values import given_values, with_the_data
+from symbayes.render.values import given_values, origins, with_the_data
 from symbayes.steps.blocks import Block, Figure, Listing, Say, Section, Table, say
 
 if TYPE_CHECKING:
@@ -139,6 +139,7 @@ class Lecture:
         )
         problem = Section(None, list(unsolved))
         bench = self.answerer.bench
+        problem.add(*origins(bench))
         for stage, values in enumerate(bench.model.values.stages or [bench.model.values], 1):
             if given := given_values(bench, values):
                 problem.say("exercise.values", stage=stage if bench.model.values.stages else None)

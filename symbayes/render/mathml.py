@@ -75,6 +75,8 @@ def _space(row: Element) -> None:
         follows_operand = before is not None and (before.tag != "mo" or before.text in CLOSERS)
         if item.tag == "mo" and item.text in SIGNS:
             item.set("form", "infix" if follows_operand else "prefix")
+        elif item.tag.startswith("munder") and not follows_operand:
+            item[0].set("lspace", "0")
         elif item.text in FUNCTIONS and item.tag in ("mi", "mo"):
             is_bracketed = after is None or (after[0] if len(after) else after).tag == "mo"
             item.tag = "mo"

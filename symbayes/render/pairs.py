@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from symbayes.algebra.conclusions import distributed_as
+from symbayes.algebra.detail import parents_of
 from symbayes.algebra.posterior import Posterior
 from symbayes.families.forms import Form, Named, Transformed, Truncated
+from symbayes.model.model import Model
 from symbayes.model.variable import Variable
 from symbayes.notation.tree import Node, equals
 from symbayes.questions.answers import Answerer
@@ -36,14 +38,15 @@ def conjugate_pair(answerer: Answerer) -> ConjugatePair | None:
     updated = [statement for _, x, form, given in found for statement in distributed_as(x, given, form)]
     literals = [equals(name, value) for name, value in bench.model.literals.items()]
     return ConjugatePair(
-        [statement for variable in bench.model.data for statement in _stated(variable)],
-        [*(statement for unknown in bench.model.unknowns for statement in _stated(unknown)), *literals],
+        [statement for variable in bench.model.data for statement in _stated(variable, bench.model)],
+        [*(statement for unknown in bench.model.unknowns for statement in _stated(unknown, bench.model)), *literals],
         [*updated, *definitions_for(updated, bench.definitions, set())],
     )
 
 
-def _stated(variable: Variable) -> list[Node]:
-    statement = distributed_as(variable.node, (), variable.form)
+def _stated(variable: Variable, model: Model) -> list[Node]:
+    given = () if variable.form.written() else parents_of(variable, model)
+    statement = distributed_as(variable.node, given, variable.form)
     return [*statement, censoring(variable)] if variable.censored else statement
 
 

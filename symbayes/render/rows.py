@@ -12,8 +12,7 @@ from symbayes.steps.blocks import Chain, Display
 
 # The text of a page is 42 ems wide; the rest allows for the estimate's error.
 LINE = 40.0
-# As a share of the line.
-WIDEST_LEFT = 0.275
+NARROWEST_RIGHT = 29.0
 
 
 class Row(NamedTuple):
@@ -41,7 +40,7 @@ class Rows:
         widest = max((width(self.printer(step.formula)) for chain in chains for step in chain.steps), default=0)
         margin = max(map(width, lefts))
         # A wide left side takes a row of its own, unless everything fits beside it.
-        hanging = margin > self.line * WIDEST_LEFT and margin + widest + 2 > self.line
+        hanging = margin > max(self.line - NARROWEST_RIGHT, 2) and margin + widest + 2 > self.line
         room = self.line - 2 - (1 if hanging else margin)
         rows: list[Row] = []
         for chain, left in zip(chains, lefts, strict=True):

@@ -15,7 +15,7 @@ from symbayes.model.variable import Variable
 from symbayes.notation.functions import density_of
 from symbayes.notation.tree import DOTS, ONE, Compare, Group, equals, walk
 from symbayes.questions.arithmetic import Arithmetic
-from symbayes.render.values import given_values, statistics_in, worked_names
+from symbayes.render.values import given_values, origins, statistics_in, worked_names
 from symbayes.steps.blocks import Listing, Say, Section, say
 
 
@@ -44,6 +44,7 @@ def sections_of(posterior: JointPosterior, laws: JointLaws, arithmetic: Arithmet
         sections += [*(conditional.section for conditional in posterior.conditionals), _sampler(posterior)]
     section = Section(say("heading.data"))
     if given := given_values(bench):
+        section.add(*origins(bench))
         section.say("data.given", stages=len(bench.model.values.stages))
         section.show(given)
         defined = [name for name in dict.fromkeys(chain.defined) if not bench.is_open(name)]

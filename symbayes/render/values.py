@@ -29,7 +29,7 @@ from symbayes.notation.tree import (
     walk,
 )
 from symbayes.questions.arithmetic import MOST_ROWS, Arithmetic, abridged
-from symbayes.steps.blocks import Display, Section, Table, say
+from symbayes.steps.blocks import Display, Say, Section, Table, say
 
 
 def with_the_data(bench: Bench, posterior: Posterior, arithmetic: Arithmetic, also: list[Node]) -> Section | None:
@@ -40,6 +40,7 @@ def with_the_data(bench: Bench, posterior: Posterior, arithmetic: Arithmetic, al
     if not given and not isinstance(posterior.form, Points):
         return None
     if given:
+        section.add(*origins(bench))
         section.say("data.given", stages=len(values.stages))
         section.show(given)
     prior_parameters = [arithmetic.worked(name, values.scalars.get(name), arithmetic.value(name)) for name in believed]
@@ -73,6 +74,20 @@ def worked_names(defined: Sequence[Node], arithmetic: Arithmetic) -> list[Node]:
         Compare(tuple(step.relation for step in steps), (chain.left, *(step.formula for step in steps)))
         for chain in chains
         if (steps := chain.steps[1:])
+    ]
+
+
+def origins(bench: Bench) -> list[Say]:
+    """Where the data were read from, by the file's name alone: its folder means nothing to a reader."""
+    return [
+        say(
+            "data.read",
+            x=s.name and Sym(s.name),
+            file=s.path.name,
+            columns=[f"“{c}”" for c in s.columns],
+            rows=f"{s.rows:,}",
+        )
+        for s in dict.fromkeys(bench.model.sources)
     ]
 
 

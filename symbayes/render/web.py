@@ -17,8 +17,8 @@ from symbayes.render.templates import Templates
 from symbayes.render.text import TextPage
 from symbayes.steps.blocks import Chain, Display, Figure
 
-# The width of a phone, in ems.
-NARROW = 20.0
+# The width of a phone in TeX's ems, which this font falls a little short of.
+NARROW = 24.5
 
 
 class WebPage(Page):
