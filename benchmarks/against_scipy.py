@@ -9,23 +9,23 @@ import symbayes
 
 LEVEL = 0.95
 POSTERIORS = {
-    "Beta(4.5, 13)": ("y ~ Binomial(15, t); t ~ Beta(1.5, 1); y = 3", stats.beta(4.5, 13)),
-    "Beta(1.25, 41)": ("y ~ Binomial(41, t); t ~ Beta(0.25, 1); y = 1", stats.beta(1.25, 41)),
-    "Beta(438, 544)": ("y ~ Binomial(980, t); t ~ Beta(1, 1); y = 437", stats.beta(438, 544)),
-    "Beta(241946, 251528)": ("y ~ Binomial(493472, t); t ~ Beta(1, 1); y = 241945", stats.beta(241946, 251528)),
-    "Gamma(1.5, 3)": ("y ~ Poisson(t); t ~ Gamma(0.5, 2); y = 1", stats.gamma(1.5, scale=1 / 3)),
-    "Gamma(29, 1.2)": ("y ~ Poisson(t); t ~ Gamma(2, 0.2); y = 27", stats.gamma(29, scale=1 / 1.2)),
-    "Gamma(1000003, 2)": ("y ~ Poisson(t); t ~ Gamma(3, 1); y = 1000000", stats.gamma(1000003, scale=1 / 2)),
-    "InverseGamma(2.5, 7)": ("y ~ Exponential(mean=t); t ~ InverseGamma(1.5, 3); y = 4", stats.invgamma(2.5, scale=7)),
-    "InverseGamma(5001, 903)": (
-        "y ~ Gamma(5000, scale=t); t ~ InverseGamma(1, 3); y = 900",
-        stats.invgamma(5001, scale=903),
+    "Beta(6, 19.5)": ("y ~ Binomial(22, t); t ~ Beta(2, 1.5); y = 4", stats.beta(6, 19.5)),
+    "Beta(1.5, 28.5)": ("y ~ Binomial(29, t); t ~ Beta(0.5, 0.5); y = 1", stats.beta(1.5, 28.5)),
+    "Beta(613, 390)": ("y ~ Binomial(1001, t); t ~ Beta(1, 1); y = 612", stats.beta(613, 390)),
+    "Beta(120001, 680001)": ("y ~ Binomial(800000, t); t ~ Beta(1, 1); y = 120000", stats.beta(120001, 680001)),
+    "Gamma(2.5, 5)": ("y ~ Poisson(t); t ~ Gamma(0.5, 4); y = 2", stats.gamma(2.5, scale=1 / 5)),
+    "Gamma(44, 1.1)": ("y ~ Poisson(t); t ~ Gamma(3, 0.1); y = 41", stats.gamma(44, scale=1 / 1.1)),
+    "Gamma(2000002, 4)": ("y ~ Poisson(t); t ~ Gamma(2, 3); y = 2000000", stats.gamma(2000002, scale=1 / 4)),
+    "InverseGamma(3, 11)": ("y ~ Exponential(mean=t); t ~ InverseGamma(2, 5); y = 6", stats.invgamma(3, scale=11)),
+    "InverseGamma(8002, 450)": (
+        "y ~ Gamma(8000, scale=t); t ~ InverseGamma(2, 10); y = 440",
+        stats.invgamma(8002, scale=450),
     ),
-    "LogNormal(1, 0.5)": (
-        "y ~ Normal(log(t), 1); t ~ LogNormal(0, 1); y = 2",
-        stats.lognorm(math.sqrt(0.5), scale=math.e),
+    "LogNormal(2, 0.25)": (
+        "y ~ Normal(log(t), 0.5); t ~ LogNormal(1, 0.5); y = 3",
+        stats.lognorm(0.5, scale=math.exp(2)),
     ),
-    "BetaPrime(7, 9, 1)": ("y ~ Binomial(11, t/(1 + t)); t ~ BetaPrime(2, 3, 1); y = 5", stats.betaprime(7, 9)),
+    "BetaPrime(11, 8, 1)": ("y ~ Binomial(14, t/(1 + t)); t ~ BetaPrime(3, 2, 1); y = 8", stats.betaprime(11, 8)),
 }
 
 

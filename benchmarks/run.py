@@ -10,6 +10,7 @@ from pathlib import Path
 import against_scipy
 import against_sympy
 import commands
+import gallery
 import scaling
 
 import symbayes
@@ -19,6 +20,7 @@ SECTIONS = {
     "example": commands.against_peer,
     "hpd": against_scipy.run,
     "commands": commands.against_import,
+    "gallery": gallery.run,
     "scaling": scaling.run,
 }
 

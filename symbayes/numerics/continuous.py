@@ -147,9 +147,9 @@ class Continuous(Distribution):
         height = self.stretches[rises.index(False)].first * self.axis.point_and_stretch(peak)[1]
         if not 0 < height < mp.inf:
             return None
-        # As for a normal density of the same height.
+        # As for a normal density of the same height, but no wider than the axis is straight.
         half = (level if level < 0.5 else mp.sqrt(-mp.log(outside * (1 + level)) * 2 / mp.pi)) / (2 * height)
-        return peak - half, peak + half
+        return peak - min(half, 2), peak + min(half, 2)
 
     def landmarks(self) -> list[Real]:
         return [piece.axis.point(u) for piece in self._pieces for u in piece.marks]

@@ -14,6 +14,8 @@ from symbayes.numerics.precision import Real, safe_exp, tolerance
 from symbayes.numerics.roots import solve, solve_increasing
 
 Pieces = list[list[Real]]
+# An end this far along the axis is running off to the edge of the support.
+FARTHEST_NEWTON = 3000
 
 
 class Stretch(NamedTuple):
@@ -69,6 +71,8 @@ def equal_heights(law: Distribution, axis: Axis, start: Ends, level: Real, outsi
     points: dict[Real, Real] = {}
 
     def end_at(u: Real) -> End:
+        if abs(u) > FARTHEST_NEWTON:
+            return End(0, 0, 0)
         points[u], height, stretch = axis.sample(law.density, u)
         if not 0 < height < mp.inf:
             return End(0, 0, 0)
