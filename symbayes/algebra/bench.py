@@ -20,7 +20,7 @@ from symbayes.notation.evaluate import Missing
 from symbayes.notation.functions import sqrt
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Expr, Role
-from symbayes.notation.tree import ONE, TWO, Apply, Index, Node, Pow, Sym, equals, names, rebuilt, walk
+from symbayes.notation.tree import ONE, TWO, Apply, Group, Index, Node, Pow, Sym, equals, names, rebuilt, walk
 from symbayes.notation.unicode import unicode
 from symbayes.numerics.precision import Number
 from symbayes.steps.blocks import Chain, Step
@@ -100,7 +100,7 @@ class Bench:
     def is_conditional(self) -> bool:
         """Whether this bench's posterior is given another unknown, or is for each value of an index."""
         (unknown, *_), given = self.model.unknowns, self.model.given or ()
-        return unknown.node in self.members or any(map(self.is_open, given))
+        return unknown.node in self.members or self.is_open(Group("", given))
 
     def opened(self, formula: Node) -> Node:
         """The formula without those defined names that would hide an unknown or an index."""
