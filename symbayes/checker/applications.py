@@ -11,7 +11,8 @@ from symbayes.checker.naming import SOME_TERM, Naming
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.parser import parse
 from symbayes.checker.runs import collapsed
-from symbayes.checker.scope import Let, sampling_mean
+from symbayes.checker.sampling import sampling_mean
+from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
 from symbayes.notation.tree import (
     DOTS,

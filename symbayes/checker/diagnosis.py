@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from symbayes.checker.comparing import Comparison, compared
 from symbayes.checker.definitions import VALUE
-from symbayes.checker.examiner import Chain, Examiner, Side
+from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import FOLLOWS, WRONG, counterexample
 from symbayes.checker.naming import Reading
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.parser import Parsed
 from symbayes.checker.reading import Resolver
 from symbayes.checker.scope import Computed, Let
+from symbayes.checker.sides import Chain, Outcome, Side, Step
 from symbayes.checker.slips import Slip, find_slip
 from symbayes.checker.tokens import Unreadable
 from symbayes.families.forms import total_of
@@ -34,7 +35,7 @@ from symbayes.notation.tree import (
     walk,
 )
 from symbayes.notation.tree import replace as substitute
-from symbayes.steps.blocks import Say, say
+from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
 
 
@@ -47,9 +48,10 @@ class Diagnosis:
         self.mistaken: dict[Node, Node] = {}
         self._blamed: set[str] = set()
 
-    def inherited(self, current: Chain, relation: str, side: Side) -> tuple[str, Say] | None:
+    def inherited(self, step: Step) -> Outcome | None:
         """Whether the step is right, given a density that an earlier chain got wrong."""
-        head = current.head.readings[0]
+        current, relation, side = step.chain, step.relation, step.side
+        head = current.head.reading
         raw = head.raw
         believed = dict(self.mistaken)
         for wrong, formula in self.mistaken.items():
@@ -68,22 +70,22 @@ class Diagnosis:
                 self.examiner.test(pair[0], "propto" if relation == "~" else relation, pair[1], current.about).verdict
                 is Verdict.HOLDS
             ):
-                return FOLLOWS, say("check.follows")
+                return Outcome(FOLLOWS, say("check.follows"))
             if current.previous is current.head and self._follows_from_a_wrong_posterior(current, relation, side):
-                return FOLLOWS, say("check.follows")
+                return Outcome(FOLLOWS, say("check.follows"))
         return None
 
     def _follows_from_a_wrong_posterior(self, current: Chain, relation: str, side: Side) -> bool:
         """A posterior from a wrong likelihood or prior, or a mean or variance from a wrong posterior."""
         unknown, *others = self.oracle.model.unknowns
-        raw = current.head.readings[0].raw
+        raw = current.head.reading.raw
         if others or unknown.is_array or not isinstance(raw, Apply):
             return False
         x, support = unknown.node, unknown.form.support
         data, unknowns = self.oracle.data, self.oracle.unknowns
         for formula in list(self.mistaken.values())[-2:]:
             options: list[Node]
-            if current.head.readings[0].about:
+            if current.head.reading.about:
                 options = [
                     Mul((formula, self.oracle.density(*pair))) for pair in ((data, unknowns), (unknowns, frozenset()))
                 ]
@@ -94,7 +96,7 @@ class Diagnosis:
                 options = [substitute(option, {SOME_CONSTANT: ONE}) for option in options]
             if any(
                 self.examiner.compared(
-                    Reading(option), claim, side.readings[0], current.about[0], self.examiner.general, quickly=True
+                    Reading(option), claim, side.reading, current.about[0], self.examiner.general, quickly=True
                 ).verdict
                 is Verdict.HOLDS
                 for option in options
@@ -102,14 +104,12 @@ class Diagnosis:
                 return True
         return False
 
-    def bad_definition(self, current: Chain, relation: str, side: Side) -> tuple[str, Say] | None:
+    def bad_definition(self, step: Step) -> Outcome | None:
         """If the step would hold with a name given its usual meaning, the fault is in its definition."""
-        before, general = current.previous, self.examiner.general
-        used = dict.fromkeys(
-            name for each in (side, before) for name in each.readings[0].definitions if "(" not in name
-        )
+        before, relation, side, general = step.before, step.relation, step.side, self.examiner.general
+        used = dict.fromkeys(name for each in (side, before) for name in each.reading.definitions if "(" not in name)
         if self._blamed & set(used):
-            return FOLLOWS, say("check.follows")
+            return Outcome(FOLLOWS, say("check.follows"))
         for name in sorted(used, key=lambda name: len(self.examiner.reader.reading_of(name).definitions)):
             own, definition = self.examiner.reader.reading_of(name), self.examiner.reader.definitions[name]
             is_root = definition.solved != VALUE
@@ -130,14 +130,14 @@ class Diagnosis:
                 continue
             placeholder = {name: Sym("_meaning")}
             pair = [
-                self.examiner.reread(each, inferred=placeholder).readings[0] if each.tokens else each.readings[0]
+                self.examiner.reread(each, inferred=placeholder).reading if each.tokens else each.reading
                 for each in (before, side)
             ]
             for option in options:
                 a, b = (replace(reading, tree=substitute(reading.tree, {Sym("_meaning"): option})) for reading in pair)
-                if self.examiner.holds(a, relation, b, current.about[0]):
+                if self.examiner.holds(a, relation, b, step.chain.about[0]):
                     self._blame(name, option, side)
-                    return FOLLOWS, say("check.follows_definition", name=Sym(name))
+                    return Outcome(FOLLOWS, say("check.follows_definition", name=Sym(name)))
         return None
 
     def _blame(self, name: str, meaning: Node, user: Side) -> None:
@@ -155,7 +155,7 @@ class Diagnosis:
             finding.corrected, finding.line = slip.corrected, slip.line or finding.line
 
     def slip(self, current: Chain, relation: str, side: Side, found: Comparison) -> Slip | None:
-        before, reading, about = current.previous.readings[0], side.readings[0], current.about[0]
+        before, reading, about = current.previous.reading, side.reading, current.about[0]
         situation = next(
             (
                 s
@@ -183,7 +183,7 @@ class Diagnosis:
             return is_right, 30 + size(other.tree) * effort(other.tree)
 
         is_density = bool(names(reading.tree) & names(Mul(about))) if about else False
-        is_equated = relation == "=" and is_density and (before.about or current.head.readings[0].about)
+        is_equated = relation == "=" and is_density and (before.about or current.head.reading.about)
         if is_equated and self.examiner.compared(before, "propto", reading, about, situation).verdict is Verdict.HOLDS:
             return Slip(say("slip.constant", x=list(about)), reading.parsed.tree)
         slip = find_slip(

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from symbayes.checker import givens
@@ -13,10 +14,12 @@ from symbayes.checker.chains import Statement
 from symbayes.checker.comparing import Comparison, compared
 from symbayes.checker.definitions import Definition, collect
 from symbayes.checker.findings import Finding
+from symbayes.checker.left_sides import complete_left_sides
 from symbayes.checker.naming import Reading
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import parse
 from symbayes.checker.reading import Reader
+from symbayes.checker.sides import Side
 from symbayes.checker.situations import Situation
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
@@ -44,39 +47,17 @@ MOST_EXAMPLES = 4
 LONGEST_WORLD = 12
 
 
-@dataclass
-class Side:
-    """`readings` are those that are still possible; `relation` joins it to the last side that could be read."""
-
-    tokens: list[Token]
-    readings: list[Reading]
-    subject: Node | None = None
-    as_distribution: bool = False
-    conditional: bool = False
-
-
-@dataclass
-class Chain:
-    """`good` is the last side known to agree with the first, and `since` is how the latest is related to it."""
-
-    about: list[tuple[Node, ...]]
-    previous: Side
-    good: Side
-    head: Side
-    since: str = "="
-
-
 class Examiner:
     def __init__(self, model: Model, vocabulary: Vocabulary, statements: Sequence[Statement]) -> None:
         self.model, self.vocabulary, self.oracle = model, vocabulary, Oracle(model)
         self.reader = Reader(self.oracle, vocabulary)
         self._hypotheses = givens.hypotheses_in(statements)
         self.statements = [s for s in statements if not givens.is_range(s, vocabulary.names)]
-        for statement in self.statements:
-            givens.name_from_prose(statement, sorted(self.oracle.unknowns))
+        complete_left_sides(self.statements, vocabulary)
         self.reader.definitions = collect(self.statements, self._raw, self.reader.is_open)
         self.reader.inferred |= givens.values_named(self.statements, self.reader)
         self.findings: list[Finding] = []
+        self.mentions = Counter(token.text for s in self.statements for side in s.sides for token in side)
         self.everything = tuple(
             variable.whole for variable in self.oracle.extended.variables if variable.name not in self.oracle.data
         )

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice, permutations
 
 from symbayes.checker import givens
-from symbayes.checker.chains import Statement
-from symbayes.checker.comparing import Comparison
-from symbayes.checker.examiner import Chain, Examiner, Side
+from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT, GIVEN, UNSURE, WRONG
 from symbayes.checker.naming import Reading
-from symbayes.checker.scope import FREE, Let
+from symbayes.checker.scope import Let
+from symbayes.checker.sides import Outcome, Side, Step
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import family_named
 from symbayes.notation.tree import (
@@ -29,216 +26,171 @@ from symbayes.notation.tree import (
     Pow,
     Rounded,
     Sym,
-    call,
-    equals,
     names,
     size,
     walk,
 )
-from symbayes.notation.tree import replace as substitute
-from symbayes.steps.blocks import Say, say
+from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
+
+A_VALUE = Outcome(GIVEN, say("check.value"))
+AN_EQUATION = Outcome(GIVEN, say("check.equation"))
+NO_VALUES = Outcome(UNSURE, say("check.no_values"))
+WHICH_VALUE = Outcome(UNSURE, say("check.which_value"))
+
+
+def _is_supposed(step: Step) -> bool:
+    return bool(givens.SUPPOSING.search(step.statement.before))
+
+
+def _is_number(reading: Reading) -> bool:
+    return not names(reading.tree)
 
 
 class Excuses:
+    """Each rule takes a step that did not hold, and gives its outcome or None."""
+
     def __init__(self, examiner: Examiner) -> None:
         self.examiner, self.oracle = examiner, examiner.oracle
-        self.model, self.vocabulary = examiner.model, examiner.vocabulary
-        self._used = {token.text for s in examiner.statements for side in s.sides for token in side}
         self._equation: Reading | None = None
 
-    def excuse(
-        self, statement: Statement, k: int, current: Chain, relation: str, side: Side, found: Comparison
-    ) -> tuple[str, Say] | None:
-        """Not every = is an identity."""
-        oracle, left, right = self.oracle, current.previous.readings[0], side.readings[0]
-        unknown_left, raw = names(left.tree) & oracle.unknowns, left.raw
-        is_number, is_supposed = not names(right.tree), bool(givens.SUPPOSING.search(statement.before))
-        called = getattr(getattr(right.parsed and right.parsed.tree, "head", None), "name", "")
-        if len(called) > 1 and family_named(called) and called != "Gamma" and not names(left.tree):
-            return UNSURE, say("check.guessed")
-        if relation == "~":
-            return self._other_prior(current, side, is_supposed)
-        if self.examiner.assignments(statement):
-            known = all(self.model.values.scope().has(key) for key, _ in self.examiner.assignments(statement))
-            return (UNSURE, say("check.other_value")) if known and not is_supposed else (GIVEN, say("check.value"))
-        if relation == "propto":
-            return None
-        if (
-            k == 1
-            and isinstance(raw, Sym)
-            and raw.name in self.examiner.reader.definitions
-            and is_number
-            and not names(left.tree)
-        ) and not self.examiner.reader.definitions[raw.name].statement.relations[1:]:
-            self.examiner.reader.inferred[raw.name] = right.tree
-            return GIVEN, say("check.value")
-        if unknown_left and right.tree == ZERO and not isinstance(raw, Sym):
-            self._equation = left
-            return GIVEN, say("check.equation")
-        is_variable = left.tree in self.examiner.everything or left.tree in [Sym(name) for name in oracle.unknowns]
-        if (
-            k == 1
-            and not left.is_abstract
-            and names(Mul((left.tree, right.tree))) & oracle.unknowns
-            and (is_variable or self._equation)
-        ) and (solved := self._as_solution(left, right, is_variable)):
-            return solved
-        if k == 1 and isinstance(raw, Sym) and isinstance(left.tree, Sym) and left.tree.name in names(right.tree):
-            return self._as_update(right)
-        if k == 1 and is_variable:
-            return (
-                (GIVEN, say("check.value"))
-                if is_number or right.free or is_supposed or statement.style == "inline"
-                else (UNSURE, say("check.which_value"))
-            )
-        is_given = (
-            isinstance(raw, (Sym, Pow, Big, Index))
-            and names(left.tree) <= {*oracle.extended.domains, *oracle.data}
-            and not left.definitions
-            and not left.is_abstract
+    def excuse(self, step: Step) -> Outcome | None:
+        of_equations = (
+            self._assignment,
+            self._new_figure,
+            self._set_to_zero,
+            self._solution,
+            self._update,
+            self._value_of_unknown,
+            self._value_of_constant,
+            self._approximation,
+            self._figure_without_values,
+            self._formula_with_figures,
         )
-        if (
-            (k == 1 or all(len(tokens) == 1 for tokens in statement.sides[:k]))
-            and is_given
-            and (
-                isinstance(left.tree, (Sym, Pow, Index))
-                and not names(left.tree) & oracle.data
-                or not names(right.tree) & oracle.data
-                or right.free
-            )
-        ):
-            return GIVEN, say("check.value")
-        is_matched = isinstance(right.tree, Sym) and right.tree.name in oracle.model.domains and not left.is_abstract
-        if k == 1 and is_matched and statement.style == "inline" and not unknown_left:
-            return GIVEN, say("check.value")
-        if relation == "approx" and not is_number and not any(isinstance(part, Rounded) for part in walk(right.tree)):
-            return UNSURE, say("check.approximation")
-        if is_number and names(left.tree) and not self.examiner.is_valued(left):
-            if left.free and isinstance(current.head.readings[0].raw, Apply):
-                return GIVEN, say("check.equation")
-            is_equation = not left.is_abstract or any(isinstance(part, Integral) for part in walk(raw or ONE))
-            return (
-                (GIVEN, say("check.equation"))
-                if is_equation and k == 1 and statement.style == "inline"
-                else (UNSURE, say("check.no_values"))
-            )
-        if names(left.tree) and any(
-            isinstance(p, (Rounded, Num)) and p not in (ONE, Num(2))
-            for p in walk(right.parsed.tree if right.parsed else ONE)
-        ):
-            missing = names(left.tree) - names(right.tree) - oracle.unknowns - self.examiner.valued
-            if missing and not names(right.tree) & (set(oracle.model.domains) | oracle.data) - self.examiner.valued:
-                return UNSURE, say("check.no_values")
-        return None
+        own = {"~": (self._other_prior,), "propto": ()}.get(step.relation, of_equations)
+        return next(filter(None, (rule(step) for rule in (self._labelled_distribution, *own))), None)
 
-    def _other_prior(self, current: Chain, side: Side, is_supposed: bool) -> tuple[str, Say] | None:
+    def _is_variable(self, reading: Reading) -> bool:
+        return reading.tree in (*self.examiner.everything, *map(Sym, self.oracle.unknowns))
+
+    def _labelled_distribution(self, step: Step) -> Outcome | None:
+        """In "with a = 1 = Beta(4, 98)", the left side is really in the words before."""
+        called = getattr(getattr(step.right.raw, "head", None), "name", "")
+        is_family = len(called) > 1 and family_named(called) and called != "Gamma"
+        return Outcome(UNSURE, say("check.guessed")) if is_family and _is_number(step.left) else None
+
+    def _other_prior(self, step: Step) -> Outcome | None:
         """θ ~ … with no bar may be the posterior, or a prior for an example."""
-        left, right = current.previous.readings[0], side.readings[0]
-        if left.subject is None or not names(left.subject) <= self.oracle.unknowns:
+        oracle, left = self.oracle, step.left
+        if left.subject is None or not names(left.subject) <= oracle.unknowns:
             return None
         if not left.given:
             with suppress(Unreadable):
-                after = Side(
-                    [],
-                    [
-                        Reading(
-                            self.oracle.density(frozenset(names(left.subject)), self.oracle.data),
-                            subject=left.subject,
-                            is_abstract=True,
-                        )
-                    ],
-                )
-                if self.examiner.test(after, "~", side, current.about).verdict is Verdict.HOLDS:
-                    return CORRECT, say("check.holds", model=True, remarks=["it: the posterior"])
-        if (
-            not names(right.tree) - self.oracle.unknowns
-            and names(left.tree) - self.oracle.unknowns - self.examiner.valued
-        ):
-            return (GIVEN, say("check.value")) if not left.given else (UNSURE, say("check.no_values"))
+                density = oracle.density(frozenset(names(left.subject)), oracle.data)
+                after = Side.of(density, subject=left.subject, is_abstract=True)
+                if self.examiner.test(after, "~", step.side, step.chain.about).verdict is Verdict.HOLDS:
+                    return Outcome(CORRECT, say("check.holds", model=True, remarks=["it: the posterior"]))
+        if names(step.right.tree) <= oracle.unknowns and names(left.tree) - oracle.unknowns - self.examiner.valued:
+            return NO_VALUES if left.given else A_VALUE
         return None
 
-    def _as_update(self, right: Reading) -> tuple[str, Say]:
-        """a = a + n uses one letter for a parameter before and after the data."""
-        options = (Reading(f) for tree in self.oracle.landmarks for f in (tree, Frac(ONE, tree)))
-        if any(self.examiner.holds(a, "=", right) for a in options):
-            return CORRECT, say("check.holds", model=True, remarks=["it: an update"])
-        return UNSURE, say("check.not_update")
+    def _assignment(self, step: Step) -> Outcome | None:
+        """n = 10."""
+        if not (assigned := self.examiner.assignments(step.statement)):
+            return None
+        is_known = all(self.examiner.model.values.scope().has(key) for key, _ in assigned)
+        return Outcome(UNSURE, say("check.other_value")) if is_known and not _is_supposed(step) else A_VALUE
 
-    def _as_solution(self, left: Reading, right: Reading, is_variable: bool) -> tuple[str, Say] | None:
+    def _new_figure(self, step: Step) -> Outcome | None:
+        """A name that was given one figure is given another."""
+        raw, reader = step.left.raw, self.examiner.reader
+        if not (step.is_first and isinstance(raw, Sym) and _is_number(step.left) and _is_number(step.right)):
+            return None
+        if raw.name not in reader.definitions or reader.definitions[raw.name].statement.relations[1:]:
+            return None
+        reader.inferred[raw.name] = step.right.tree
+        return A_VALUE
+
+    def _set_to_zero(self, step: Step) -> Outcome | None:
+        left = step.left
+        if step.right.tree != ZERO or isinstance(left.raw, Sym) or not names(left.tree) & self.oracle.unknowns:
+            return None
+        self._equation = left
+        return AN_EQUATION
+
+    def _solution(self, step: Step) -> Outcome | None:
         """After a derivative is set to zero, an equation holds only at the root."""
-        oracle, (unknown, *others) = self.oracle, self.oracle.model.unknowns
-        roots = oracle.peaks
+        oracle, left, right, equation = self.oracle, step.left, step.right, self._equation
+        is_variable, unknown = self._is_variable(left), oracle.model.unknowns[0]
+        has_unknown = names(Mul((left.tree, right.tree))) & oracle.unknowns
+        if not (step.is_first and not left.is_abstract and has_unknown and (is_variable or equation)):
+            return None
 
         def holds(a: Node, b: Node, root: Node) -> bool:
-            sides = [Side([], [Reading(Let(unknown.node, root, tree + 1))]) for tree in (a, b)]
-            return self.examiner.test(sides[0], "=", sides[1], [()]).verdict is Verdict.HOLDS
+            first, second = (Side.of(Let(unknown.node, root, tree + 1)) for tree in (a, b))
+            return self.examiner.test(first, "=", second, [()]).verdict is Verdict.HOLDS
 
-        own = [root for root in roots if self._equation is None or holds(self._equation.tree, ZERO, root)]
-        if any(holds(left.tree, right.tree, root) for root in own) and not others:
-            return CORRECT, say("check.root")
-        if self._equation is not None and own and is_variable and not others and not right.free and names(right.tree):
-            return WRONG, say("check.not_root", right=own[0])
-        return (
-            (UNSURE, say("check.which_value"))
-            if self._equation is not None
-            and not is_variable
-            and size(left.tree) < 25
-            and not names(right.tree) & oracle.unknowns
-            else None
+        roots = [root for root in oracle.peaks if equation is None or holds(equation.tree, ZERO, root)]
+        if any(holds(left.tree, right.tree, root) for root in roots):
+            return Outcome(CORRECT, say("check.root"))
+        if equation and roots and is_variable and not right.free and not _is_number(right):
+            return Outcome(WRONG, say("check.not_root", right=roots[0]))
+        is_partly_solved = not is_variable and size(left.tree) < 25 and not names(right.tree) & oracle.unknowns
+        return WHICH_VALUE if equation and is_partly_solved else None
+
+    def _update(self, step: Step) -> Outcome | None:
+        """a = a + n uses one letter for a parameter before and after the data."""
+        left, right = step.left, step.right
+        is_letter = isinstance(left.raw, Sym) and isinstance(left.tree, Sym)
+        if not (step.is_first and is_letter and names(left.tree) <= names(right.tree)):
+            return None
+        options = (Reading(f) for tree in self.oracle.landmarks for f in (tree, Frac(ONE, tree)))
+        if any(self.examiner.holds(option, "=", right) for option in options):
+            return Outcome(CORRECT, say("check.holds", model=True, remarks=["it: an update"]))
+        return Outcome(UNSURE, say("check.not_update"))
+
+    def _value_of_unknown(self, step: Step) -> Outcome | None:
+        if not (step.is_first and self._is_variable(step.left)):
+            return None
+        is_stated = _is_number(step.right) or step.right.free or _is_supposed(step) or step.is_inline
+        return A_VALUE if is_stated else WHICH_VALUE
+
+    def _value_of_constant(self, step: Step) -> Outcome | None:
+        """a = b = ½ or ȳ = m: a special case of the model. Inline, the constant may be on the right."""
+        oracle, left, right = self.oracle, step.left, step.right
+        if left.is_abstract:
+            return None
+        is_constant = (
+            isinstance(left.raw, (Sym, Pow, Big, Index))
+            and names(left.tree) <= {*oracle.extended.domains, *oracle.data}
+            and not left.definitions
+            and (step.is_first or all(len(tokens) == 1 for tokens in step.statement.sides[: step.position]))
         )
+        is_parameter = isinstance(left.tree, (Sym, Pow, Index)) and not names(left.tree) & oracle.data
+        if is_constant and (is_parameter or not names(right.tree) & oracle.data or right.free):
+            return A_VALUE
+        is_matched = isinstance(right.tree, Sym) and right.tree.name in oracle.model.domains
+        is_reversed = step.is_first and is_matched and step.is_inline and not names(left.tree) & oracle.unknowns
+        return A_VALUE if is_reversed else None
 
-    def strange_letters(self, current: Chain, relation: str, side: Side, found: Comparison) -> tuple[str, Say] | None:
-        """A letter that nothing defines: another name for one of the model's, a customary name, or a slip."""
-        before = current.previous
-        left, right = before.readings[0], side.readings[0]
-        if not left.free | right.free:
-            return None
-        if left.free == right.free and not left.is_abstract and min(size(left.tree), size(right.tree)) > 3:
-            return None
-        strange = [name[1:] for name in sorted(left.free ^ right.free or left.free)]
-        constants = [Sym(name) for name in sorted(self.vocabulary.names - set(self.model.values.samples))]
-        unused = [x for x in constants if x.name.split("_")[0] not in self._used or len(strange) == 1]
-        options = [*unused, *self.oracle.landmarks[:16], *(call("sqrt", tree) for tree in self.oracle.landmarks[:16])]
-        for meanings in islice(permutations(options, len(strange)), 700 if len(strange) <= 2 else 0):
-            inferred = dict(zip(strange, meanings, strict=True))
-            pair = [
-                replace(
-                    reading, tree=substitute(reading.tree, {Sym(FREE + name): tree for name, tree in inferred.items()})
-                )
-                for reading in (left, right)
-            ]
-            if self.examiner.holds(pair[0], relation, pair[1], current.about[0]):
-                (name, meaning), *_ = inferred.items()
-                mentions = sum(
-                    any(token.text == name.split("_")[0] for token in tokens)
-                    for s in self.examiner.statements
-                    for tokens in s.sides
-                )
-                is_slip = (
-                    len(strange) == 1
-                    and isinstance(meaning, Sym)
-                    and meaning.name.split("_")[0] in self._used
-                    and (mentions == 1 or name.split("_")[0] == meaning.name.split("_")[0])
-                    and FREE + name in right.free
-                )
-                if is_slip:
-                    return WRONG, say("slip.letter", wrong=Sym(name), right=meaning)
-                if len(strange) == mentions == 1 and (defined := self._defined_as(meaning)):
-                    return WRONG, say("slip.letter", wrong=Sym(name), right=Sym(defined))
-                self.examiner.reader.inferred |= inferred
-                side.readings = self.examiner.reread(side).readings
-                return CORRECT, say(
-                    "check.inferred", names=[equals(Sym(name), tree) for name, tree in inferred.items()]
-                )
-        return UNSURE, say("check.strange", names=[Sym(name) for name in strange])
+    def _approximation(self, step: Step) -> Outcome | None:
+        has_figures = _is_number(step.right) or any(isinstance(part, Rounded) for part in walk(step.right.tree))
+        return Outcome(UNSURE, say("check.approximation")) if step.relation == "approx" and not has_figures else None
 
-    def _defined_as(self, meaning: Node) -> str | None:
-        """The name that the working already gives to this quantity."""
-        examiner = self.examiner
-        for name in (name for name in examiner.reader.definitions if "(" not in name):
-            with suppress(Unreadable):
-                own = examiner.reader.reading_of(name)
-                if examiner.holds(own, "=", Reading(meaning)):
-                    return name
-        return None
+    def _figure_without_values(self, step: Step) -> Outcome | None:
+        """A formula set equal to a number is an equation, or else rests on values that nobody gave."""
+        left = step.left
+        if not _is_number(step.right) or _is_number(left) or self.examiner.is_valued(left):
+            return None
+        if left.free and isinstance(step.chain.head.reading.raw, Apply):
+            return AN_EQUATION
+        is_equation = not left.is_abstract or any(isinstance(part, Integral) for part in walk(left.raw or ONE))
+        return AN_EQUATION if is_equation and step.is_first and step.is_inline else NO_VALUES
+
+    def _formula_with_figures(self, step: Step) -> Outcome | None:
+        """Figures stand where the side before has letters, whose values nobody gave."""
+        oracle, valued, right = self.oracle, self.examiner.valued, step.right
+        has_figures = any(isinstance(p, (Rounded, Num)) and p not in (ONE, Num(2)) for p in walk(right.raw or ONE))
+        replaced = names(step.left.tree) - names(right.tree) - oracle.unknowns - valued
+        remaining = names(right.tree) & {*oracle.model.domains, *oracle.data} - valued
+        return NO_VALUES if has_figures and replaced and not remaining else None

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from symbayes.checker import words
 from symbayes.checker.chains import Statement
 from symbayes.checker.oracle import Oracle
 from symbayes.checker.products import INDEX_LETTERS
@@ -25,7 +24,6 @@ SUPPOSING = re.compile(
     r"\b(if|when|whenever|suppose|say|for|with|as|at|unless|(?:assum|choos|tak|sett?|lett?|us|try|pick|select|consider|specif|fix)\w*|case|example|then|and|or|versus|vs|i\.e|e\.g)\b[^.]*$",
     re.I,
 )
-DRAWING = re.compile(r"\b(draw|sample|simulate|update|generate)\W*$", re.I)
 
 
 def hypotheses_in(statements: Sequence[Statement]) -> list[tuple[str, list[Token]]]:
@@ -102,18 +100,3 @@ def values_named(statements: Sequence[Statement], reader: Reader) -> dict[str, N
             if own and not own.ranges and is_framed and is_new and reader.is_open(Sym(right.text)):
                 found[right.text] = own.node
     return found
-
-
-def name_from_prose(statement: Statement, unknowns: Sequence[str]) -> None:
-    """Supplies the left side of "the posterior mean ≈ 0.3"."""
-    found = words.ROLE_IN_PROSE.search(statement.before)
-    if statement.sides[0] or not statement.relations or not found:
-        return
-    role, moment = found[1].lower(), found[2] and found[2].lower()
-    if moment and (len(unknowns) > 1 or role == "likelihood"):
-        return
-    given = ["|", "data"] if role == "posterior" else []
-    texts = [moment, "(", unknowns[0], *given, ")"] if moment else [role]
-    line = statement.relations[0].line
-    statement.sides[0] = [Token("sign" if text in "(|)" else "word", text, line) for text in texts]
-    statement.guessed.add(0)

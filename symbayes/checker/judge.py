@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 
-from symbayes.checker import givens, words
+from symbayes.checker import words
 from symbayes.checker.chains import CLAIMS, Statement
 from symbayes.checker.comparing import Comparison
 from symbayes.checker.diagnosis import Diagnosis
-from symbayes.checker.examiner import Chain, Examiner, Side
+from symbayes.checker.examiner import Examiner
 from symbayes.checker.excuses import Excuses
 from symbayes.checker.findings import CORRECT, FOLLOWS, GIVEN, UNSURE, WRONG, Finding, counterexample
-from symbayes.checker.naming import Reading
+from symbayes.checker.letters import StrangeLetters
 from symbayes.checker.oracle import SOME_CONSTANT
-from symbayes.checker.tokens import Token, Unreadable
-from symbayes.checker.vocabulary import Vocabulary, family_named
+from symbayes.checker.sides import Chain, Outcome, Side, Step
+from symbayes.checker.tokens import Unreadable
+from symbayes.checker.vocabulary import Vocabulary
+from symbayes.checker.work import OutOfWork
 from symbayes.model.model import Model
-from symbayes.notation.tree import (
-    ONE,
-    Apply,
-    Call,
-    Index,
-    Mul,
-    Node,
-    Sym,
-    names,
-)
-from symbayes.steps.blocks import say
+from symbayes.notation.tree import Apply, Call, Index, Mul, Node, Sym, names
+from symbayes.steps.blocks import Say, say
 from symbayes.steps.verdict import Verdict
 
 MOST_DIAGNOSED = 8
@@ -38,127 +31,112 @@ def _joined(first: str, second: str) -> str:
     return "propto" if "propto" in (first, second) else "approx" if "approx" in (first, second) else second
 
 
+def _runs(statement: Statement) -> Iterator[range]:
+    """The positions of each run of sides that claims join. An inequality ends a run."""
+    for is_claim, signs in groupby(enumerate(statement.relations), lambda pair: pair[1].text in CLAIMS):
+        positions = [k for k, _ in signs]
+        if is_claim:
+            yield range(positions[0], positions[-1] + 2)
+
+
 class Judge:
     def __init__(self, model: Model, vocabulary: Vocabulary, statements: Sequence[Statement]) -> None:
-        self.examiner = Examiner(model, vocabulary, statements)
-        self.oracle = self.examiner.oracle
-        self.excuses, self.diagnosis = Excuses(self.examiner), Diagnosis(self.examiner)
+        self.examiner = examiner = Examiner(model, vocabulary, statements)
+        self.oracle = examiner.oracle
+        self.excuses, self.letters, self.diagnosis = Excuses(examiner), StrangeLetters(examiner), Diagnosis(examiner)
 
     def judge(self) -> list[Finding]:
         for position, statement in enumerate(self.examiner.statements):
             self.examiner.move_to(position)
-            if not statement.relations:
-                self._bare_posterior(statement)
-            elif any(relation.text in CLAIMS for relation in statement.relations):
-                self._statement(statement)
+            self._statement(statement)
         return sorted(self.examiner.findings, key=lambda finding: finding.line)
 
-    def _bare_posterior(self, statement: Statement) -> None:
-        """As in "the posterior is N(μₙ, σₙ²)", which may be about another prior, and so is never called wrong."""
-        unknown, *others = self.oracle.model.unknowns
-        if others or not re.search(
-            r"posterior( distribution| density)? (is|becomes)( an?| the| thus| then| therefore)*:?$",
-            statement.before,
-            re.I,
-        ):
-            return
-        with suppress(Unreadable):
-            side = self.examiner.side(statement.sides[0], unknown.whole, as_distribution=True)
-            if side.readings[0].is_distribution:
-                truth = Side(
-                    [], [Reading(self.oracle.density(self.oracle.unknowns, self.oracle.data), is_abstract=True)]
-                )
-                holds = self.examiner.test(truth, "~", side, [(unknown.whole,)]).verdict is Verdict.HOLDS
-                self.examiner.note(
-                    side.tokens,
-                    side.tokens[0]._replace(text="~"),
-                    CORRECT if holds else UNSURE,
-                    say("check.holds" if holds else "check.other_prior", model=True, remarks=[]),
-                )
-
     def _statement(self, statement: Statement) -> None:
-        current: Chain | None = None
-        pending, failure = "=", ""
-        for k, tokens in enumerate(statement.sides):
-            sign = statement.relations[k - 1] if k else None
-            if sign and sign.text not in CLAIMS:
-                current, sign, failure = None, None, ""
-            is_drawn = k < len(statement.relations) and statement.relations[k].text == "~" and current is None
-            if sign is None and not any(r.text in CLAIMS for r in statement.relations[k : k + 1]):
-                continue
-            is_definition = any(
-                d.statement is statement and k == d.side for d in self.examiner.reader.definitions.values()
-            )
-            if not k and [token.text for token in tokens] == ["pi"] and self._is_prior(statement):
-                tokens = [tokens[0]._replace(text="prior")]
-            if is_drawn and self._is_gibbs_step(statement, tokens):
-                tokens = [*tokens, *(Token("sign", text, tokens[-1].line) for text in ("|", "dots"))]
-            try:
-                subject = self._subject(current) if current else None
-                is_density = len(tokens) > 3 and tokens[0].text in words.DENSITIES and tokens[1].is_("(")
-                side = self.examiner.side(
-                    tokens,
-                    subject,
-                    conditional=is_drawn and not is_density,
-                    as_distribution=bool(sign and (sign.text == "~" or pending == "~")),
-                )
-            except Unreadable as error:
-                failure = str(error)
-                if sign:
-                    is_listing = k == 1 and any(token.is_("dots") for token in tokens) and len(statement.sides[0]) < 4
-                    self.examiner.note(
-                        tokens,
-                        sign,
-                        GIVEN if is_listing or (is_definition and self._is_unused(statement)) else UNSURE,
-                        say("check.stated") if is_listing else say("check.unread", reason=failure),
-                    )
-                    pending = _joined(pending, sign.text)
-                continue
-            if current is None or sign is None:
-                if sign:
-                    self.examiner.note(
-                        tokens,
-                        sign,
-                        GIVEN if is_definition else UNSURE,
-                        say("check.defined") if is_definition else say("check.unread", reason=failure),
-                    )
-                current, pending = Chain(self._about(side), side, side, side), "="
-                continue
-            is_kernel = sign.text == "~" and k > 1 and not current.previous.readings[0].is_distribution
-            try:
-                self._step(statement, k, current, "propto" if is_kernel else _joined(pending, sign.text), side)
-            except Unreadable as error:
-                self.examiner.note(tokens, sign, UNSURE, say("check.unread", reason=str(error)))
-                current.previous = current.good = side
-            pending = "~" if sign.text == "~" else "="
-        if current and current.previous is not current.good and current.head.readings[0].parsed:
-            raw, last = current.head.readings[0].parsed.tree, current.previous.readings[0].tree
-            if isinstance(raw, Apply) and current.head.readings[0].is_abstract:
-                self.diagnosis.mistaken[raw] = Mul((SOME_CONSTANT, last)) if current.since == "propto" else last
+        for run in _runs(statement):
+            if chain := self._chain(statement, run):
+                self._remember_mistake(chain)
 
-    def _subject(self, current: Chain) -> Node | None:
+    def _chain(self, statement: Statement, run: range) -> Chain | None:
+        """A side that cannot be read is passed over, and `pending` is the relation that reaches across it."""
+        chain: Chain | None = None
+        pending, failure = "=", say("check.stated")
+        for k in run:
+            self.oracle.allowance.start_step()
+            sign = statement.relations[k - 1].text if k > run.start else ""
+            try:
+                side = self._read(statement, k, chain, "~" in (sign, pending))
+            except (Unreadable, OutOfWork) as error:
+                failure = self._why_not(error)
+                if sign:
+                    self._note(statement, k, self._unread(statement, k, failure))
+                    pending = _joined(pending, sign)
+                continue
+            if chain is None:
+                if sign:
+                    is_definition = self._is_definition(statement, k)
+                    self._note(
+                        statement,
+                        k,
+                        Outcome(GIVEN, say("check.defined")) if is_definition else Outcome(UNSURE, failure),
+                    )
+                chain, pending = Chain(self._about(side), side, side, side), "="
+                continue
+            is_kernel = sign == "~" and k > 1 and not chain.previous.reading.is_distribution
+            relation = "propto" if is_kernel else _joined(pending, sign)
+            try:
+                self._step(Step(statement, k, chain, chain.previous, relation, side))
+            except (Unreadable, OutOfWork) as error:
+                self._note(statement, k, Outcome(UNSURE, self._why_not(error)))
+                chain.good, chain.since = side, "="
+            chain.previous, pending = side, "~" if sign == "~" else "="
+        return chain
+
+    def _read(self, statement: Statement, k: int, chain: Chain | None, as_distribution: bool) -> Side:
+        tokens = statement.sides[k]
+        self.oracle.allowance.spend(len(tokens))
+        is_drawn = chain is None and [sign.text for sign in statement.relations[k : k + 1]] == ["~"]
+        is_density = len(tokens) > 3 and tokens[0].text in words.DENSITIES and tokens[1].is_("(")
+        is_role = len(tokens) == 1 and tokens[0].text.lower() in words.ROLES
+        return self.examiner.side(
+            tokens,
+            self._subject(chain) if chain else None,
+            conditional=is_drawn and not is_density and not is_role,
+            as_distribution=as_distribution,
+        )
+
+    def _why_not(self, error: Unreadable | OutOfWork) -> Say:
+        if isinstance(error, OutOfWork):
+            return say("check.too_much", whole=self.oracle.allowance.is_used_up)
+        return say("check.unread", reason=str(error))
+
+    def _note(self, statement: Statement, k: int, outcome: Outcome) -> Finding:
+        return self.examiner.note(statement.sides[k], statement.relations[k - 1], *outcome)
+
+    def _unread(self, statement: Statement, k: int, failure: Say) -> Outcome:
+        """Nothing rests on a list with dots in it, or on the definition of a name that is never used."""
+        if k == 1 and any(token.is_("dots") for token in statement.sides[k]) and len(statement.sides[0]) < 4:
+            return Outcome(GIVEN, say("check.stated"))
+        name = statement.sides[0][0].text if statement.sides[0] else ""
+        is_unused = self._is_definition(statement, k) and self.examiner.mentions[name] == 1
+        return Outcome(GIVEN if is_unused else UNSURE, failure)
+
+    def _is_definition(self, statement: Statement, k: int) -> bool:
+        return any(d.statement is statement and k == d.side for d in self.examiner.reader.definitions.values())
+
+    def _remember_mistake(self, chain: Chain) -> None:
+        head, last = chain.head.reading, chain.previous.reading.tree
+        if chain.previous is not chain.good and isinstance(head.raw, Apply) and head.is_abstract:
+            self.diagnosis.mistaken[head.raw] = Mul((SOME_CONSTANT, last)) if chain.since == "propto" else last
+
+    def _subject(self, chain: Chain) -> Node | None:
         """What a bare distribution is of: the density's variable, or else the one unknown that the chain is in."""
-        head = current.head.readings[0]
+        head = chain.head.reading
         present = [x for x in self.examiner.everything if names(x) & names(head.tree) & self.oracle.unknowns]
         return head.subject or (present[0] if len(present) == 1 else None)
 
-    def _is_prior(self, statement: Statement) -> bool:
-        """In π = N(0, 1), π is the prior."""
-        word = next((token.text for token in statement.sides[1]), "")
-        return not self.examiner.vocabulary.own("pi") and family_named(word) is not None
-
-    def _is_gibbs_step(self, statement: Statement, tokens: Sequence[Token]) -> bool:
-        """In "draw μ ~ …", all the rest is given."""
-        is_bare = bool(tokens) and not any(token.is_("|") for token in tokens)
-        return is_bare and len(self.oracle.unknowns) > 1 and bool(givens.DRAWING.search(statement.before))
-
-    def _is_unused(self, statement: Statement) -> bool:
-        name = statement.sides[0][0].text if statement.sides[0] else ""
-        return sum(token.text == name for s in self.examiner.statements for side in s.sides for token in side) == 1
-
     def _about(self, side: Side) -> list[tuple[Node, ...]]:
         """What ∝ may be in: the variables of a density; otherwise all the unknowns, or any one of them."""
-        first = side.readings[0]
+        first = side.reading
         if first.about and isinstance(first.raw, (Apply, Call, Sym)):
             unknowns = tuple(x for x in first.about if names(x) & self.oracle.unknowns)
             own = list(dict.fromkeys([first.about, unknowns or first.about]))
@@ -172,79 +150,51 @@ class Judge:
         )
         return list(dict.fromkeys([present, *([first.about] if first.about else []), *((x,) for x in present)]))
 
-    def _step(self, statement: Statement, k: int, current: Chain, relation: str, side: Side) -> None:
-        sign, before = statement.relations[k - 1], current.previous
-        subject = current.head.readings[0].subject or ONE
-        has_integral = any(token.is_("int") for token in (*before.tokens, *side.tokens))
-        if has_integral and len(names(subject) & self.oracle.unknowns) > 1:
-            raise Unreadable("an integral that holds a function of several unknowns fixed is not tested")
-        was_good, since = before is current.good, _joined(current.since, relation)
+    def _step(self, step: Step) -> None:
+        examiner, chain, k = self.examiner, step.chain, step.position
         if any(
-            d.statement is statement and {d.named, d.side} <= {0, k, k - 1} and k == max(d.named, d.side)
-            for d in self.examiner.reader.definitions.values()
+            d.statement is step.statement and {d.named, d.side} <= {0, k, k - 1} and k == max(d.named, d.side)
+            for d in examiner.reader.definitions.values()
         ):
-            self.examiner.note(side.tokens, sign, GIVEN, say("check.defined"))
-            current.previous = current.good = side
+            self._note(step.statement, k, Outcome(GIVEN, say("check.defined")))
+            chain.good = step.side
             return
-        found = self.examiner.test(before, relation, side, current.about, narrow=True)
+        was_good, since = step.before is chain.good, _joined(chain.since, step.relation)
+        found = examiner.test(step.before, step.relation, step.side, chain.about, narrow=True)
+        holds = found.verdict is Verdict.HOLDS
         is_back = (
             not was_good
-            and self.examiner.test(current.good, since, side, current.about, narrow=True).verdict is Verdict.HOLDS
+            and examiner.test(chain.good, since, step.side, chain.about, narrow=True).verdict is Verdict.HOLDS
         )
-        if is_back or (found.verdict is Verdict.HOLDS and was_good):
-            remarks = list(dict.fromkeys(side.readings[0].remarks + (before.readings[0].remarks if k == 1 else [])))
-            self.examiner.note(
-                side.tokens,
-                sign,
-                CORRECT,
-                say("check.holds", model=current.head.readings[0].is_abstract, remarks=remarks),
-            )
-            current.good, current.since = side, "="
-        elif found.verdict is Verdict.HOLDS:
-            self.examiner.note(side.tokens, sign, FOLLOWS, say("check.follows"))
-            current.since = since
+        outcome: Outcome | None
+        if is_back or (holds and was_good):
+            remarks = list(dict.fromkeys(step.right.remarks + (step.left.remarks if step.is_first else [])))
+            outcome = Outcome(CORRECT, say("check.holds", model=chain.head.reading.is_abstract, remarks=remarks))
         else:
-            verdict = self._unproven(statement, k, current, relation, side, found)
-            current.good, current.since = (current.good, since) if verdict in (WRONG, FOLLOWS) else (side, "=")
-        current.previous = side
+            outcome = Outcome(FOLLOWS, say("check.follows")) if holds else self._unproven(step, found)
+        verdict = self._note(step.statement, k, outcome).verdict if outcome else self._condemn(step, found).verdict
+        chain.good, chain.since = (chain.good, since) if verdict in (WRONG, FOLLOWS) else (step.side, "=")
 
-    def _unproven(
-        self, statement: Statement, k: int, current: Chain, relation: str, side: Side, found: Comparison
-    ) -> str:
-        """A step that did not hold: it may state something, inherit an error, use a strange letter, or be wrong."""
-        sign, before = statement.relations[k - 1], current.previous
-        excuse = self.excuses.excuse(statement, k, current, relation, side, found) or self.excuses.strange_letters(
-            current, relation, side, found
-        )
-        if excuse is None and found.verdict is Verdict.UNDECIDED and found.reason != "undefined":
-            excuse = UNSURE, say("check.undecided", reason=found.reason)
-        excuse = (
-            excuse
-            or self.diagnosis.inherited(current, relation, side)
-            or self.diagnosis.bad_definition(current, relation, side)
-        )
-        if excuse is None and k - 1 in statement.guessed:
-            excuse = UNSURE, say("check.guessed")
-        if excuse:
-            return self.examiner.note(side.tokens, sign, *excuse).verdict
-        finding = self.examiner.note(
-            side.tokens,
-            sign,
-            WRONG,
-            say(
-                "check.undefined" if found.reason == "undefined" else "check.differs",
-                model=before.readings[0].is_abstract,
-                relation=relation,
-            ),
-        )
-        finding.example = counterexample(found, self.examiner.model)
-        if sum(f.verdict == WRONG for f in self.examiner.findings) <= MOST_DIAGNOSED and (
-            slip := self.diagnosis.slip(current, relation, side, found)
-        ):
-            finding.reason, finding.corrected, finding.line = (
-                slip.description,
-                slip.corrected,
-                slip.line or finding.line,
-            )
-            finding.relation = "propto" if slip.description.key == "slip.constant" else finding.relation
-        return WRONG
+    def _unproven(self, step: Step, found: Comparison) -> Outcome | None:
+        """A step that did not hold may state something, use a strange letter, or inherit an error."""
+        if outcome := self.excuses.excuse(step) or self.letters.explain(step):
+            return outcome
+        if found.verdict is Verdict.UNDECIDED and found.reason != "undefined":
+            return Outcome(UNSURE, say("check.undecided", reason=found.reason))
+        if outcome := self.diagnosis.inherited(step) or self.diagnosis.bad_definition(step):
+            return outcome
+        return Outcome(UNSURE, say("check.guessed")) if step.position - 1 in step.statement.guessed else None
+
+    def _condemn(self, step: Step, found: Comparison) -> Finding:
+        key = "check.undefined" if found.reason == "undefined" else "check.differs"
+        reason = say(key, model=step.left.is_abstract, relation=step.relation)
+        finding = self._note(step.statement, step.position, Outcome(WRONG, reason))
+        # The verdict stands even if there is no time left to explain it.
+        with suppress(OutOfWork, Unreadable):
+            finding.example = counterexample(found, self.examiner.model)
+            is_early = sum(f.verdict == WRONG for f in self.examiner.findings) <= MOST_DIAGNOSED
+            if is_early and (slip := self.diagnosis.slip(step.chain, step.relation, step.side, found)):
+                finding.reason, finding.corrected = slip.description, slip.corrected
+                finding.line = slip.line or finding.line
+                finding.relation = "propto" if slip.description.key == "slip.constant" else finding.relation
+        return finding

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
-from symbayes.checker.scope import Let, sampling_mean
+from symbayes.checker.sampling import sampling_mean
+from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.families.forms import Mixture

@@ -18,18 +18,11 @@ from symbayes.notation.tree import (
     Compare,
     Group,
     Index,
-    Neg,
     Node,
-    Num,
-    Pow,
     Sym,
     Text,
     names,
 )
-
-# Books disagree about which parameter of these comes first.
-EITHER_ORDER = ("Pareto",)
-OF_VECTORS = {"Normal": "MultivariateNormal", "StudentT": "MultivariateStudentT"}
 
 
 def family_for(word: str, count: int) -> Family | None:
@@ -47,7 +40,7 @@ def density(
         min(names(x.base if isinstance(x, Index) else x), default="").removesuffix("_new"), ()
     )
     if shape and not (isinstance(x, Index) and len(x.indices) == vocabulary.rank(min(names(x.base)))):
-        family = CATALOGUE[OF_VECTORS.get(family.name, family.name)]
+        family = CATALOGUE[family.of_vectors or family.name]
     used = _members(vocabulary, family)
     if family.counting_trials:
         ways = list(dict.fromkeys([member.family for member in used] or [family, family.counting_trials]))
@@ -60,8 +53,6 @@ def density(
     unnamed = (a for a in arguments if not (isinstance(a, Compare) and isinstance(a.operands[0], Text)))
     positional = [a.operands[-1] if isinstance(a, Compare) else a for a in unnamed]
     remark = ""
-    if family.name in EITHER_ORDER and choose("order", 2):
-        positional, remark = positional[::-1], f"other order for the {family.called}"
     if family.is_sized and len(positional) > len(family.parameters):
         first = len(family.parameters) - 1
         positional[first:] = [Call("vector", tuple(positional[first:]))]
@@ -81,11 +72,9 @@ def density(
     if given or positional:
         raise Unreadable(f"cannot match these parameters to a {family.called} distribution")
     size = next(iter(shape), None) or next((member.size for member in used), ONE)
-    if family.name == "StudentT" and choose("squared scale", 2):
-        values[-1], remark = Call("sqrt", (values[-1],)), "squared scale of the t"
-    is_inverted = isinstance(values[-1], Pow) and values[-1].exponent in (Num(-1), Neg(ONE))
-    if family.name == "InverseWishart" and is_inverted and choose("inverse scale", 2):
-        values[-1], remark = Pow(values[-1], Num(-1)), "inverse of the scale matrix"
+    for convention in family.conventions:
+        if (converted := convention.convert(*values)) and choose(convention.called, 2):
+            values, remark = list(converted), convention.called
     domains = list(family.parameters.values())
     values = [_opaque(value, size, domain.value.space) for value, domain in zip(values, domains, strict=True)]
     return Named(family, tuple(values), tuple(keywords), size).density_anywhere(x), remark

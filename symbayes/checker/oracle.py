@@ -16,6 +16,7 @@ from symbayes.algebra.meaning import maximum_likelihood
 from symbayes.algebra.update import normalised
 from symbayes.checker.scope import Computed, Let
 from symbayes.checker.tokens import Unreadable
+from symbayes.checker.work import NUMERICAL_ANSWER, Allowance
 from symbayes.errors import SymbayesError
 from symbayes.families.forms import Compound, Custom, Named, Rule
 from symbayes.joint.elimination import Factorisation, factorised
@@ -69,6 +70,7 @@ class Oracle:
     """Works in symbols, so that its formulas hold in any world."""
 
     def __init__(self, model: Model) -> None:
+        self.allowance = Allowance()
         values = model.values.empty()
         # These say how a new observation differs from the old ones.
         values.scalars = {key: f for key, f in model.values.scalars.items() if min(names(key)).endswith("_new")}
@@ -283,6 +285,7 @@ class Oracle:
         inputs = {*self.model.domains, *self.data, *bench.fixed}
 
         def value(scope: Scope) -> Number:
+            self.allowance.spend(NUMERICAL_ANSWER)
             bench.values, bench.remembered = self.model.values.empty(), {}
             for name in inputs:
                 found = scope.lookup(Sym(name))

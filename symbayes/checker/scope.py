@@ -1,28 +1,29 @@
-"""Evaluating a person's formulas: quick integrals, expectations over the data, and letters of their own."""
+"""Evaluating a person's formulas: with integrals, long sums and letters of their own."""
 
 from __future__ import annotations
 
-import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from mpmath import mp
 
-from symbayes.families.forms import Named
-from symbayes.model.variable import Variable
+from symbayes.checker.integrals import FLOAT_TROUBLE, integrate
+from symbayes.checker.work import Allowance
 from symbayes.notation import evaluate
-from symbayes.notation.evaluate import Missing, Scope
-from symbayes.notation.matrices import Mismatch, leaves
+from symbayes.notation.curves import Known
+from symbayes.notation.evaluate import Missing, Scope, root_of
+from symbayes.notation.floats import logarithm_in_floats
+from symbayes.notation.matrices import leaves
 from symbayes.notation.tree import (
     Add,
     Big,
     Call,
     Compare,
     Frac,
+    Group,
     Index,
     Integral,
     Logic,
@@ -32,19 +33,20 @@ from symbayes.notation.tree import (
     Num,
     Pow,
     Sym,
+    children,
     names,
     rebuilt,
+    size,
     walk,
 )
-from symbayes.numerics.plane import Diverges, Scale, guarded, line, log_sum, peak_of
 from symbayes.numerics.precision import Number, Real, Unconverged, real
-from symbayes.steps.verdict import agree
 from symbayes.steps.worlds import World
 
 FREE = "?"
-MOST_NESTED_INTEGRALS = 1
 LONGEST_SUM = 20_000
 _MEMBER = Sym("_member")
+# The variable of an integrand, under the name that `floats` gives to its first.
+_X = Sym("0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,23 +66,6 @@ class Computed(Node):
     at: Callable[[Scope], Number]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Known(Node):
-    value: Any
-
-
-def _hoisted(scope: Scope, tree: Node, varying: set[str]) -> Node:
-    """With each part that does not vary worked out once, as an integrand is evaluated hundreds of times."""
-    own = names(tree)
-    if own and not own & varying and not isinstance(tree, (Sym, Compare, Logic)) and not any(n[0] == FREE for n in own):
-        with suppress(Missing, Mismatch):
-            return _Known(scope(tree))
-    if isinstance(tree, Big):
-        return replace(tree, body=_hoisted(scope, tree.body, varying | {tree.index.name}))
-    is_open = isinstance(tree, (Add, Mul, Frac, Neg, Pow, Call))
-    return rebuilt(tree, lambda part: _hoisted(scope, part, varying)) if is_open else tree
-
-
 def moved(scope: Any, variable: Node, value: Any) -> Any:
     """The scope with a variable, or one entry of it, set."""
     if isinstance(variable, Index):
@@ -88,7 +73,6 @@ def moved(scope: Any, variable: Node, value: Any) -> Any:
     return scope.at(variable, value)
 
 
-evaluate.RULES[_Known] = lambda _, tree: tree.value
 evaluate.RULES[Let] = lambda scope, tree: moved(scope, tree.variable, scope(tree.value))(tree.body)
 evaluate.RULES[Computed] = lambda scope, tree: scope.remembered(tree, lambda: tree.at(scope))  # type: ignore[attr-defined]
 
@@ -97,16 +81,22 @@ class Working(World):
     """A world in which a free letter has some value, and a loose index is 2."""
 
     seed = 0
-    depth = 0
     memory: dict[Any, Any]
+    allowance: Allowance
 
     @classmethod
-    def of(cls, world: Scope, seed: int) -> Working:
+    def of(cls, world: Scope, seed: int, allowance: Allowance) -> Working:
         scope = cls(world.values)
-        scope.seed, scope.memory = seed, {}
+        scope.seed, scope.memory, scope.allowance = seed, {}, allowance
         return scope
 
+    def terms(self, tree: Big) -> Iterator[Self]:
+        for inner in super().terms(tree):
+            self.allowance.spend(0.2)
+            yield inner
+
     def lookup(self, tree: Node) -> Any:
+        self.allowance.spend(1)
         value = super().lookup(tree)
         if value is not None or not isinstance(tree, Sym):
             return value
@@ -134,27 +124,14 @@ class Working(World):
         return self.remembered(tree, lambda: Scope.reduce(self, tree)) if high > 12 else Scope.reduce(self, tree)
 
     def _series(self, tree: Big) -> Real:
-        return mp.nsum(
-            lambda k: self.at(tree.index, int(k)).real(tree.body),
-            [int(self(tree.low)), mp.inf],
-            workprec=2 * mp.prec,
-            maxterms=400,
-        )
+        term = _Integrand(self, tree.body, tree.index)
+        return mp.nsum(lambda k: term(int(k)), [int(self(tree.low)), mp.inf], workprec=2 * mp.prec, maxterms=400)
 
     def integral(self, tree: Integral) -> Number:
-        if self.depth >= MOST_NESTED_INTEGRALS and names(tree) & self.values.get(_OUTER, set()):
-            raise Unconverged("a double integral")
         return self.remembered(tree, lambda: self._integral(tree))
 
     def _integral(self, tree: Integral) -> Real:
-        inner = self.changed({_OUTER: names(tree.variable)})
-        inner.depth += 1
-        low, high = self.real(tree.low), self.real(tree.high)
-        body = _hoisted(inner, tree.body, set(names(tree.variable)))
-
-        def height(x: Real) -> Real:
-            return moved(inner, tree.variable, x).real(body)
-
+        low, high, height = self.real(tree.low), self.real(tree.high), _Integrand(self, tree.body, tree.variable)
         corners = [
             side
             for part in walk(tree.body)
@@ -162,7 +139,8 @@ class Working(World):
             for side in walk(part)
         ]
         cuts = self._cuts(corners, tree.variable, low, high)
-        return mp.fsum(integrate(height, a, b) for a, b in zip([low, *cuts], [*cuts, high], strict=True))
+        logged = height.in_logs()
+        return mp.fsum(integrate(height, a, b, logged) for a, b in zip([low, *cuts], [*cuts, high], strict=True))
 
     def _cuts(self, parts: Sequence[Node], variable: Node, low: Real, high: Real) -> list[Real]:
         """Every number that an indicator or an absolute value might switch at."""
@@ -175,84 +153,60 @@ class Working(World):
         return sorted(x for x in found if low < x < high)[:40]
 
 
-_OUTER = Sym("_outer")
+class _Integrand:
+    """A formula as a function of one variable, with all else worked out once, as it is evaluated hundreds of times."""
+
+    def __init__(self, scope: Working, body: Node, variable: Node) -> None:
+        self._variable, self._allowance = variable, scope.allowance
+        self._name = min(names(variable.base if isinstance(variable, Index) else variable))
+        self._entry = [scope(k) for k in variable.indices] if isinstance(variable, Index) else None
+        self._tree = self._bound(scope, body)
+        self._size = size(self._tree)
+
+    def __call__(self, x: Number) -> Real:
+        self._allowance.spend(self._size / 4)
+        return Scope({_X: x}).real(self._tree)
+
+    def in_logs(self) -> Callable[[float], float] | None:
+        """The quick way, if the formula has no arrays or integrals left in it."""
+        try:
+            logged = logarithm_in_floats(self._tree)
+        except (Unconverged, *FLOAT_TROUBLE):
+            return None
+
+        def charged(x: float) -> float:
+            self._allowance.spend(0.2 + self._size / 100)
+            return logged((x,))
+
+        return charged
+
+    def _bound(self, scope: Working, tree: Node) -> Node:
+        if self._entry is None and (tree == self._variable or tree == Sym(self._name)):
+            return _X if tree == self._variable else root_of(self._variable, _X).get(tree, _X)
+        if isinstance(tree, (Add, Mul, Frac, Neg, Pow, Compare, Logic, Group)) or (
+            isinstance(tree, Call) and tree.name != "mean"
+        ):
+            found = rebuilt(tree, lambda part: self._bound(scope, part))
+            return Known(scope(found)) if all(type(part) is Known for part in children(found)) else found
+        if self._name not in names(tree):
+            return Known(scope(tree))
+        match tree:
+            case Index(Sym(self._name), indices) if self._entry and len(indices) == len(self._entry):
+                return _X if [scope(k) for k in indices] == self._entry else Known(scope(tree))
+            case Let(variable, value, body) if self._name not in names(variable) | names(value):
+                return self._bound(moved(scope, variable, scope(value)), body)
+            case Big("sum" | "prod", body) if self._name not in names(tree.high) and scope(tree.high) <= LONGEST_SUM:
+                terms = tuple(self._bound(inner.changed({}), body) for inner in scope.terms(tree))
+                return Add(terms) if tree.operator == "sum" else Mul(terms)
+        return _Deferred(lambda x: moved(scope, self._variable, x)(tree))
 
 
-def integrate(f: Callable[[Real], Real], low: Real, high: Real) -> Real:
-    """To about twelve digits, for a smooth function; nan if it diverges."""
-    if not low < high:
-        return mp.zero if low == high else -integrate(f, high, low)
-    scale = Scale(float(low), float(high))
-    value = cache(lambda u: f(mp.mpf(scale.point(u)[0])))
+@dataclass(frozen=True, slots=True, eq=False)
+class _Deferred(Node):
+    """A part that is evaluated afresh at each value of the variable."""
 
-    def size(u: float) -> float:
-        x = scale.point(u)[0]
-        return float(mp.log(abs(value(u)))) + scale.point(u)[1] if low < x < high else -math.inf
-
-    envelope = guarded(size)
-    try:
-        peak = peak_of(envelope, 0.1, 1.0, scale.reach)
-        nodes = line(envelope, *peak, scale.reach) if peak else []
-    except Diverges:
-        return mp.nan
-    if not nodes and mp.isnan(value(0.1)):
-        return mp.nan
-    signs = [mp.sign(value(u)) for u, _ in nodes]
-    if len(set(signs)) > 1:
-        return mp.quad(
-            f,
-            [low, *sorted(scale.point(u)[0] for u, _ in nodes)[:: max(1, len(nodes) // 6)], high],
-            method="tanh-sinh",
-            maxdegree=5,
-        )
-    return signs[0] * mp.exp(log_sum([w for _, w in nodes])) if nodes else mp.zero
+    at: Callable[[Number], Number]
+    __match_args__ = ()
 
 
-def sampling_mean(body: Node, data: Sequence[Variable]) -> Node:
-    """E over the data, for a formula that is a sum of one term for each observation."""
-
-    def mean(scope: Scope) -> Real:
-        base = scope.real(body)
-        cells = [(variable, row.changed({})) for variable in data for row in scope.rows(variable.ranges)]
-        total, shifted, jointly = base, [], scope
-        for variable, row in cells:
-            own = (
-                Index(variable.whole, tuple(Num(row(k)) for k in variable.node.indices))
-                if isinstance(variable.node, Index)
-                else variable.node
-            )
-
-            def at(y: Real, own: Node = own) -> Real:
-                return moved(scope, own, y).real(body)
-
-            now = row(variable.node)
-            total += _one_mean(at, now, variable, row) - base
-            shifted.append(at(now * 1.01) - base)
-            jointly = moved(jointly, own, now * 1.01)
-        if not agree(jointly.real(body) - base + 1, mp.fsum(shifted) + 1, 1e-9):
-            raise Unconverged("an expectation over several observations at once")
-        return total
-
-    return Computed(Mul((body, *(variable.factor() for variable in data))), mean)
-
-
-def _one_mean(f: Callable[[Real], Real], now: Real, variable: Variable, row: Scope) -> Real:
-    form, support = variable.form, variable.form.support
-    if isinstance(form, Named) and (centre := form.fact("mean")) and (spread := form.fact("variance")):
-        step = mp.mpf(0.01) * (now or 1)
-        a, b, c, d = (f(now + k * step) for k in range(4))
-        if abs(a - 3 * b + 3 * c - d) < 1e-13 * max(abs(a), abs(d)):  # a quadratic needs only two moments
-            t, bend = (row.real(centre.formula) - now) / step, a - 2 * b + c
-            return a + t * (b - a) + bend * (t * (t - 1) + row.real(spread.formula) / step**2) / 2
-    x = Sym("_y")
-    density = form.density(x)
-
-    def weighted(y: Real) -> Real:
-        return f(y) * row.at(x, y).real(density)
-
-    low, high = row.real(support.low), row.real(support.high)
-    return (
-        mp.fsum(map(weighted, range(int(low), int(min(high, 300)) + 1)))
-        if support.discrete
-        else integrate(weighted, low, high)
-    )
+evaluate.RULES[_Deferred] = lambda scope, tree: tree.at(scope(_X))

@@ -13,6 +13,7 @@ from mpmath import mp
 from symbayes.checker.oracle import Oracle
 from symbayes.checker.scope import Computed, Working, moved
 from symbayes.checker.tokens import Unreadable
+from symbayes.checker.work import Allowance
 from symbayes.errors import SymbayesError
 from symbayes.model.validity import within
 from symbayes.model.values import Values
@@ -54,7 +55,7 @@ class Situation:
                 pinned[Sym(name)] = scope(Sym(name))
         for name in sorted(self.values.summarised):
             variable = self.oracle.variables.get(name)
-            sample = _sample_with(variable, self.values) if variable else None
+            sample = _sample_with(variable, self.values, self.oracle.allowance) if variable else None
             if sample is None:
                 raise Unreadable(f"no sample with the given summaries of {name} could be made up to test this with")
             pinned[Sym(name)] = sample
@@ -66,7 +67,10 @@ class Situation:
 
     @cached_property
     def _worlds(self) -> list[Working]:
-        found = [Working.of(world, seed) for seed, world in enumerate(islice(self._maker.where({}), WORLDS))]
+        found = [
+            Working.of(world, seed, self.oracle.allowance)
+            for seed, world in enumerate(islice(self._maker.where({}), WORLDS))
+        ]
         has_data = any(Sym(name) in self._pinned for name in self.oracle.data)
         return [self._near_the_posterior(world) for world in found[:2]] if has_data else found
 
@@ -164,7 +168,7 @@ def _nudged(vector: Any, dice: random.Random) -> tuple[Any, ...]:
     return tuple(real(x) * (1 + dice.uniform(-1, 1) / 30) for x in vector)
 
 
-def _sample_with(variable: Variable, values: Values) -> list[Any] | None:
+def _sample_with(variable: Variable, values: Values, allowance: Allowance) -> list[Any] | None:
     """Observations that have the given summaries, if an easy adjustment finds some."""
     scope, y, support = values.scope(), variable.node, variable.form.support
     if not variable.is_plain_sample or variable.is_array:
@@ -206,7 +210,7 @@ def _sample_with(variable: Variable, values: Values) -> list[Any] | None:
         ]
     else:
         sample = _alike(variable, values, given[0], n)
-    own = Working.of(scope.changed({variable.whole: sample}), 0).defining(values.scalars) if sample else None
+    own = Working.of(scope.changed({variable.whole: sample}), 0, allowance).defining(values.scalars) if sample else None
     with suppress(Missing):
         for key in given:
             is_statistic = isinstance(key, Big) or getattr(key, "name", "") == "mean"

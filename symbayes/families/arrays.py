@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from symbayes.families.family import Domain, Family, Keyword, Support, When, when, whole
+from symbayes.families.family import Convention, Domain, Family, Keyword, Support, When, when, whole
 from symbayes.notation.arrays import (
     determinant_to,
     dot,
@@ -117,6 +117,11 @@ def _counts(trials: Node, _: Node, size: Node) -> Support:
     return Support(discrete=True, space="counts", size=size, total=trials)
 
 
+def _uninverted(df: Node, scale: Node) -> tuple[Node, ...] | None:
+    """Some books write S⁻¹ for the scale S."""
+    return (df, scale.base) if isinstance(scale, Pow) and scale.exponent in (Num(-1), Neg(ONE)) else None
+
+
 FAMILIES = (
     Family(
         "MultivariateNormal",
@@ -178,6 +183,7 @@ FAMILIES = (
         called="inverse Wishart",
         label="Inv-Wishart",
         aliases=("IW", "InvWishart"),
+        conventions=(Convention("inverse of the scale matrix", _uninverted),),
         parameters={"df": POSITIVE, "scale": DEFINITE},
         letters=("nu", "S"),
         requires=lambda df, scale, d: (df > d - 1,),

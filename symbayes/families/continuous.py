@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbayes.families.family import Domain, Family, Keyword, Support, closed, when
+from symbayes.families.family import Convention, Domain, Family, Keyword, Support, closed, when
 from symbayes.notation.functions import Beta, Gamma, Phi, absolute, besseli, cos, exp, log, sqrt
 from symbayes.notation.tree import HALF, INF, NEG_INF, ONE, PI, TWO, ZERO, Node, call
 
@@ -55,6 +55,7 @@ FAMILIES = (
         called="normal",
         label="N",
         aliases=("N", "Norm", "Gaussian"),
+        of_vectors="MultivariateNormal",
         parameters={"mean": REAL, "variance": POSITIVE},
         letters=("mu", "sigma^2"),
         keywords=SPREADS,
@@ -134,6 +135,7 @@ FAMILIES = (
         "Pareto",
         called="Pareto",
         aliases=("Pa",),
+        conventions=(Convention("other order for the Pareto", lambda minimum, shape: (shape, minimum)),),
         parameters={"shape": POSITIVE, "minimum": POSITIVE},
         letters=("alpha", "m"),
         keywords={"scale": Keyword("minimum"), "min": Keyword("minimum")},
@@ -171,6 +173,8 @@ FAMILIES = (
         called="Student t",
         label="t",
         aliases=("t", "Student"),
+        conventions=(Convention("squared scale of the t", lambda df, location, square: (df, location, sqrt(square))),),
+        of_vectors="MultivariateStudentT",
         parameters={"df": POSITIVE, **LOCATION_SCALE},
         letters=("nu", "m", "s"),
         support=_anywhere,

@@ -95,6 +95,13 @@ class Keyword(NamedTuple):
     letter: str | None = None
 
 
+class Convention(NamedTuple):
+    """Another meaning that books give to a family's arguments. `convert` gives the family's own, if it applies."""
+
+    called: str
+    convert: Callable[..., tuple[Node, ...] | None]
+
+
 Formula = Callable[..., Node]
 
 
@@ -111,6 +118,10 @@ class Family:
     label: str | None = None
     aliases: tuple[str, ...] = ()
     keywords: Mapping[str, Keyword] = field(default_factory=dict)
+    # What `check` also accepts in a working, whichever the model uses.
+    conventions: tuple[Convention, ...] = ()
+    # The family that goes by the same name when its variable is a vector.
+    of_vectors: str | None = None
     # Keywords that are refused, with the reason.
     ambiguous: Mapping[str, str] = field(default_factory=dict)
     requires: Callable[..., tuple[Compare, ...]] | None = None

@@ -30,7 +30,7 @@ STIRLING_FROM = 200.0
 
 def in_floats(formula: Node, variables: Sequence[Node], scope: Scope, *, logged: bool = False) -> Callable[..., float]:
     tree = Bound(formula, Group("", tuple(variables)), scope).tree
-    function = _logarithm(tree) if logged else _value(tree)
+    function = logarithm_in_floats(tree) if logged else _value(tree)
     return lambda *point: function(point)
 
 
@@ -80,7 +80,7 @@ def _shared(tree: Shared) -> Compiled:
     return lru_cache(maxsize=1)(_value(tree.formula))
 
 
-def _logarithm(tree: Node) -> Compiled:
+def logarithm_in_floats(tree: Node) -> Compiled:
     """A sum with one term for each distinct factor, so that Γ(a + y)/Γ(a) keeps its digits however large a is."""
     counts: Counts = defaultdict(float)
     _collect(tree, 1, counts)
@@ -130,7 +130,7 @@ def _term(kind: str, tree: Node, extra: object) -> Compiled:
         return _value(tree.arguments[0])
     if kind == "power":
         assert isinstance(extra, Node)
-        base, exponent = _logarithm(tree), _value(extra)
+        base, exponent = logarithm_in_floats(tree), _value(extra)
         return lambda point: exponent(point) * base(point)
     f = _value(tree)
     if kind == "rising":

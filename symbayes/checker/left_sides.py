@@ -1,0 +1,71 @@
+"""Writing out the left sides that a working leaves to its prose, before any step is judged."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from symbayes.checker import words
+from symbayes.checker.chains import Statement
+from symbayes.checker.tokens import Token
+from symbayes.checker.vocabulary import Vocabulary, family_named
+
+DRAWING = re.compile(r"\b(draw|sample|simulate|update|generate)\W*$", re.I)
+POSTERIOR_IS = re.compile(
+    r"posterior( distribution| density)? (is|becomes)( an?| the| thus| then| therefore)*:?$", re.I
+)
+
+
+def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary) -> None:
+    for statement in statements:
+        for rule in (_bare_posterior, _role_in_prose, _prior_as_pi, _gibbs_step):
+            rule(statement, vocabulary)
+
+
+def _written(texts: Sequence[str], line: int) -> list[Token]:
+    return [Token("sign" if text in ("(", "|", ")", "dots") else "word", text, line) for text in texts]
+
+
+def _names_a_family(side: Sequence[Token]) -> bool:
+    return len(side) > 3 and side[0].kind == "word" and family_named(side[0].text) is not None
+
+
+def _bare_posterior(statement: Statement, vocabulary: Vocabulary) -> None:
+    """As in "the posterior is N(μₙ, σₙ²)", which may be about another prior."""
+    side = statement.sides[0]
+    if statement.relations or len(vocabulary.unknowns) > 1 or not POSTERIOR_IS.search(statement.before):
+        return
+    if _names_a_family(side) and side[-1].is_(")") and any(token.is_("(") for token in side[1:4]):
+        statement.sides.insert(0, _written(["posterior"], side[0].line))
+        statement.relations.append(Token("relation", "~", side[0].line))
+        statement.guessed.add(0)
+
+
+def _role_in_prose(statement: Statement, vocabulary: Vocabulary) -> None:
+    """As in "the posterior mean ≈ 0.3"."""
+    found = words.ROLE_IN_PROSE.search(statement.before)
+    if statement.sides[0] or not statement.relations or not found:
+        return
+    role, moment = found[1].lower(), found[2] and found[2].lower()
+    if moment and (len(vocabulary.unknowns) > 1 or role == "likelihood"):
+        return
+    given = ["|", "data"] if role == "posterior" else []
+    texts = [moment, "(", min(vocabulary.unknowns), *given, ")"] if moment else [role]
+    statement.sides[0] = _written(texts, statement.relations[0].line)
+    statement.guessed.add(0)
+
+
+def _prior_as_pi(statement: Statement, vocabulary: Vocabulary) -> None:
+    """In π = N(0, 1), π is the prior."""
+    left, *others = statement.sides
+    if [token.text for token in left] == ["pi"] and others and _names_a_family(others[0]) and not vocabulary.own("pi"):
+        left[0] = left[0]._replace(text="prior")
+
+
+def _gibbs_step(statement: Statement, vocabulary: Vocabulary) -> None:
+    """In "draw μ ~ …", all the rest is given."""
+    left = statement.sides[0]
+    is_bare = bool(left) and not any(token.is_("|") for token in left)
+    is_drawn = [sign.text for sign in statement.relations[:1]] == ["~"] and DRAWING.search(statement.before)
+    if is_bare and is_drawn and len(vocabulary.unknowns) > 1:
+        left += _written(["|", "dots"], left[-1].line)

@@ -1,0 +1,80 @@
+"""The parts of a chain as it is judged: its sides, and the step from one to the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symbayes.checker.chains import Statement
+from symbayes.checker.naming import Reading
+from symbayes.checker.tokens import Token
+from symbayes.notation.tree import Node
+from symbayes.steps.blocks import Say
+
+
+@dataclass
+class Side:
+    """`readings` are those that are still possible, the likeliest first."""
+
+    tokens: list[Token]
+    readings: list[Reading]
+    subject: Node | None = None
+    as_distribution: bool = False
+    conditional: bool = False
+
+    @classmethod
+    def of(cls, formula: Node, *, subject: Node | None = None, is_abstract: bool = False) -> Side:
+        """A side that nobody wrote."""
+        return cls([], [Reading(formula, subject=subject, is_abstract=is_abstract)])
+
+    @property
+    def reading(self) -> Reading:
+        return self.readings[0]
+
+
+@dataclass
+class Chain:
+    """`good` is the last side known to agree with the first, and `since` is how the latest is related to it."""
+
+    about: list[tuple[Node, ...]]
+    previous: Side
+    good: Side
+    head: Side
+    since: str = "="
+
+
+@dataclass
+class Step:
+    """The claim that `side`, which is at `position` in its statement, stands in this relation to `before`."""
+
+    statement: Statement
+    position: int
+    chain: Chain
+    before: Side
+    relation: str
+    side: Side
+
+    @property
+    def sign(self) -> Token:
+        return self.statement.relations[self.position - 1]
+
+    @property
+    def left(self) -> Reading:
+        return self.before.reading
+
+    @property
+    def right(self) -> Reading:
+        return self.side.reading
+
+    @property
+    def is_first(self) -> bool:
+        return self.position == 1
+
+    @property
+    def is_inline(self) -> bool:
+        return self.statement.style == "inline"
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    reason: Say
