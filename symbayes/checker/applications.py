@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 
@@ -11,9 +12,11 @@ from symbayes.checker.naming import SOME_TERM, Naming
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.parser import parse
 from symbayes.checker.runs import collapsed
-from symbayes.checker.sampling import sampling_mean
-from symbayes.checker.scope import Let
+from symbayes.checker.sampling import mean_within, sampling_mean
+from symbayes.checker.scope import Let, derivative
 from symbayes.checker.tokens import Unreadable
+from symbayes.families.family import Family
+from symbayes.families.forms import Named
 from symbayes.notation.tree import (
     DOTS,
     INF,
@@ -125,10 +128,10 @@ class Applications(Naming):
         if any(variable.is_array for variable in own):
             raise Unreadable("a derivative with respect to a vector or a matrix is not tested")
         if isinstance(x, Sym) or (own and x == own[0].node and not own[0].ranges):
-            return Derivative(body, x)
+            return derivative(body, x)
         if len(own) != 1 or own[0].ranges:
             raise Unreadable("cannot tell what this derivative is with respect to")
-        return Frac(Derivative(body, own[0].node), Derivative(x, own[0].node))
+        return Frac(derivative(body, own[0].node), Derivative(x, own[0].node))
 
     def _information_matrix(self, unknowns: Sequence[Node]) -> Node:
         self.reading.is_abstract = True
@@ -190,24 +193,36 @@ class Applications(Naming):
         return parse(tokens, self.vocabulary, self.choose).tree if tokens else raw
 
     def _under(self, event: Node, tree: Apply) -> Node:
-        """p(y | H): the likelihood at a simple hypothesis, and otherwise by Bayes' rule."""
+        """p(y | H): the likelihood at a simple hypothesis, and otherwise its mean under the prior."""
         if isinstance(event, Compare) and event.operators == ("=",):
             return self._density("p", Apply(tree.head, tree.arguments, (event,)))
-        after, before = (self._summary("P", [], Apply(None, (event,), given)) for given in (tree.arguments, ()))
-        return Mul((self._density("p", Apply(tree.head, tree.arguments, ())), Frac(after, before)))
+        given_all = Apply(tree.head, tree.arguments, (self.oracle.model.unknowns[0].node,))
+        return mean_within(self.oracle.model, self._density("p", given_all), self(event), after_data=False)
 
     def _likelihood(self, stem: str, scripts: list[str], tree: Apply) -> Node:
         """A likelihood is defined only up to a constant factor."""
         whole = self.meanings.likelihood(self._items([*tree.arguments, *tree.given]))
+        is_at_a_value = isinstance(whole, Let) and not names(whole.value) & self.oracle.unknowns
+        if (
+            self.reader.likelihood
+            and stem == "L"
+            and (is_at_a_value or tree is not self._top)
+            and not self.choose("own likelihood", 2)
+        ):
+            own = self.reader.likelihood
+            return Let(whole.variable, whole.value, own) if isinstance(whole, Let) and is_at_a_value else own
         is_logged = stem in ("ell", "l") and not self.choose("logged", 1 + (not scripts))
         if is_logged and self.choose("log posterior", 2):
             whole = Mul((whole, self.oracle.density(self.oracle.unknowns, frozenset())))
             self.reading.remarks.append(f"{stem}: the log posterior")
         order = "".join(scripts).count("′")
         if order:
-            own = call("log", whole) if is_logged else whole
-            return reduce(Derivative, [self.oracle.model.unknowns[0].node] * order, own)
-        if self.choose("exact likelihood", 2) == (tree is self._top):
+            return reduce(
+                Derivative, [self.oracle.model.unknowns[0].node] * order, call("log", whole) if is_logged else whole
+            )
+        # One value says nothing about a multiple, so only the likelihood itself can be tested there.
+        self.reading.is_guess |= is_at_a_value
+        if is_at_a_value or self.choose("exact likelihood", 2) == (tree is self._top):
             return call("log", whole) if is_logged else whole
         return Add((call("log", whole), SOME_TERM)) if is_logged else Mul((SOME_CONSTANT, whole))
 
@@ -216,7 +231,9 @@ class Applications(Naming):
             raise Unreadable("there is nothing between its brackets")
         raws = list(map(self._hypothesis, tree.arguments))
         about = self.meanings.about
-        arguments, conditions = [self(raw) for raw in raws], self._conditions(tree.given)
+        events = [self(event) for raw in tree.given if self._is_event(event := self._hypothesis(raw)) or event != raw]
+        others = [raw for raw in tree.given if not (events and self._is_event(raw))]
+        arguments, conditions = [self(raw) for raw in raws], self._conditions(others)
         self.meanings.about, self.reading.is_abstract = about, True
         if (
             kind == "P"
@@ -233,7 +250,7 @@ class Applications(Naming):
             return self._mean(raws[0])
         if "|" in "".join(scripts) and any(name in "".join(scripts).partition("|")[2] for name in self.oracle.data):
             conditions.append(Text("data"))
-        return self.meanings.summary(kind, arguments, conditions)
+        return self.meanings.summary(kind, arguments, conditions, events)
 
     def _standard_normal(self, event: Compare) -> Node:
         k, ends = event.operands.index(Sym("Z")), [NEG_INF, INF]
@@ -243,10 +260,27 @@ class Applications(Naming):
             ends[(operator[0] == "<") == is_after] = self(other)
         return Add((call("Phi", ends[1]), Neg(call("Phi", ends[0]))))
 
+    def _family_meant(self, stem: str, tree: Apply) -> Family:
+        """A name that is not in the catalogue may be the author's own for the family that its variable has."""
+        x = self.subject if tree is self._top else None
+        x = self._whole(tree.arguments[0]) if tree.given and tree.arguments else x
+        variable = next((v for v in self.oracle.variables.values() if x == v.whole), None)
+        posterior = variable and self.oracle.member(variable.node, self.oracle.data - {variable.name})
+        options = list(dict.fromkeys(f.family for f in (posterior, variable and variable.form) if isinstance(f, Named)))
+        if not options:
+            raise Unreadable(f"cannot tell what the function {stem} is")
+        family = options[self.choose("family", len(options))]
+        self.reading.remarks.append(f"{stem}: the {family.called} distribution")
+        return family
+
     def _distribution(self, stem: str, tree: Apply) -> Node:
         family = named.family_for(stem, len(tree.given or tree.arguments))
-        if family is None:
-            raise Unreadable(f"cannot tell what the function {stem} is")
+        scripts = tree.head.name.split("_")[1:] if isinstance(tree.head, Sym) else []
+        # A subscript that is no dimension may mark another parameterisation.
+        self.reading.is_guess |= family is None or any(
+            not re.fullmatch(r"\d+|[dDkKmnNpq]", s) and not self.vocabulary.own(s) for s in scripts
+        )
+        family = family or self._family_meant(stem, tree)
         raws, x = list(tree.given or tree.arguments), self.subject
         has_variable = (
             len(raws) > len(family.parameters)

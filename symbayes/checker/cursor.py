@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
-from symbayes.checker.chains import depths
+from symbayes.checker.rows import depths
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.notation.tree import (
@@ -36,6 +36,11 @@ class Cursor(ABC):
 
     def _inner(self, tokens: Sequence[Token]) -> Node:
         return type(self)(tokens, self.vocabulary, self.choose, self.lines).whole()
+
+    def _opened(self, tokens: list[Token]) -> list[Token]:
+        """Without braces that only set the typeface of a whole list, as in p({θ | y})."""
+        is_whole = len(tokens) > 1 and tokens[0].is_("{") and all(depth for _, depth in list(depths(tokens))[1:-1])
+        return tokens[1:-1] if is_whole and tokens[-1].is_("}") else tokens
 
     def _peek(self, ahead: int = 0) -> Token:
         return self.tokens[self.at + ahead] if self.at + ahead < len(self.tokens) else Token("stop", "", 0)

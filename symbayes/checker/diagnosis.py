@@ -115,7 +115,7 @@ class Diagnosis:
             is_root = definition.solved != VALUE
             options = [
                 f
-                for tree in self.oracle.landmarks
+                for tree in self.examiner.landmarks
                 for f in (
                     (call("sqrt", tree), call("sqrt", Frac(ONE, tree)), tree)
                     if is_root

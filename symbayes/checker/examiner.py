@@ -10,16 +10,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from symbayes.checker import givens
+from symbayes.checker.aliases import adopt_aliases
 from symbayes.checker.chains import Statement
 from symbayes.checker.comparing import Comparison, compared
 from symbayes.checker.definitions import Definition, collect
 from symbayes.checker.findings import Finding
+from symbayes.checker.landmarks import landmarks
 from symbayes.checker.left_sides import complete_left_sides
 from symbayes.checker.naming import Reading
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import parse
 from symbayes.checker.reading import Reader
-from symbayes.checker.sides import Side
+from symbayes.checker.sides import Side, Step
 from symbayes.checker.situations import Situation
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
@@ -52,9 +54,14 @@ class Examiner:
         self.model, self.vocabulary, self.oracle = model, vocabulary, Oracle(model)
         self.reader = Reader(self.oracle, vocabulary)
         self._hypotheses = givens.hypotheses_in(statements)
-        self.statements = [s for s in statements if not givens.is_range(s, vocabulary.names)]
+        self.statements = [s for s in statements if not givens.is_range(s, vocabulary.names) and s.style != "aside"]
         complete_left_sides(self.statements, vocabulary)
-        self.reader.definitions = collect(self.statements, self._raw, self.reader.is_open)
+        asides = [s for s in statements if s.style == "aside" and len(s.relations) == 1]
+        self._collect_definitions(asides)
+        # Letters that are only guessed to be the model's variables, until a step bears the guess out.
+        self.doubted = adopt_aliases(self.statements, self.reader)
+        if self.doubted:
+            self._collect_definitions(asides)
         self.reader.inferred |= givens.values_named(self.statements, self.reader)
         self.findings: list[Finding] = []
         self.mentions = Counter(token.text for s in self.statements for side in s.sides for token in side)
@@ -62,6 +69,12 @@ class Examiner:
             variable.whole for variable in self.oracle.extended.variables if variable.name not in self.oracle.data
         )
         self.position = 0
+
+    def _collect_definitions(self, asides: Sequence[Statement]) -> None:
+        labels = {
+            k: d for k, d in collect(asides, self._raw, self.reader.is_open).items() if not d.named and "(" not in k
+        }
+        self.reader.definitions = labels | collect(self.statements, self._raw, self.reader.is_open)
 
     def _raw(self, statement: Statement, side: int) -> Node | None:
         try:
@@ -91,6 +104,10 @@ class Examiner:
                 if name in found and is_passing(name, definition):
                     found[name].append(definition)
         return {name: options for name, options in found.items() if len(options) > 1}
+
+    @cached_property
+    def landmarks(self) -> list[Node]:
+        return landmarks(self.oracle)
 
     @cached_property
     def _longest(self) -> int:
@@ -158,7 +175,10 @@ class Examiner:
                     else next(self.reader.readings(tokens, None)).tree
                 )
                 inner = tree.base if isinstance(tree, Pow) and tree.exponent == Num(2) else tree
-                is_statistic = isinstance(tree, Big) or (isinstance(tree, Call) and tree.name == "mean")
+                is_statistic = (
+                    isinstance(tree, Big)
+                    and any(isinstance(p, Index) and tree.index in p.indices for p in walk(tree.body))
+                ) or (isinstance(tree, Call) and tree.name == "mean")
                 if (
                     (isinstance(inner, Sym) or is_statistic)
                     and names(tree)
@@ -169,7 +189,7 @@ class Examiner:
 
     @cached_property
     def valued(self) -> set[str]:
-        found = set()
+        found = {name for key in self.oracle.model.values.scalars for name in names(key)}
         for _, situation in self._examples:
             values = situation.values
             found |= {*values.lists, *values.summarised}.union(*map(names, values.scalars))
@@ -238,6 +258,7 @@ class Examiner:
                         found = Comparison(Verdict.UNDECIDED, str(error))
                     if found.verdict is Verdict.HOLDS:
                         if narrow:
+                            side.set_aside, side.source = side.readings, (before, relation)
                             side.readings = [
                                 b,
                                 *(
@@ -251,6 +272,18 @@ class Examiner:
                         outcomes.append(found)
         # Figures are judged at the values given, and formulas at any values.
         return outcomes[1] if is_numerical and len(outcomes) > 1 else outcomes[0]
+
+    def holds_otherwise(self, step: Step) -> bool:
+        """Whether the side before has another reading that both follows from its own predecessor and leads here."""
+        before, about = step.before, step.chain.about
+        for reading in (r for r in before.set_aside if not any(r is kept for kept in before.readings)):
+            other = replace(before, readings=[reading])
+            if before.source and self.test(other, step.relation, step.side, about).verdict is Verdict.HOLDS:
+                earlier, relation = before.source
+                earlier = replace(earlier, readings=earlier.set_aside or earlier.readings)
+                if self.test(earlier, relation, other, about).verdict is Verdict.HOLDS:
+                    return True
+        return False
 
     def compared(
         self,

@@ -18,6 +18,7 @@ from symbayes.notation.tree import (
     Apply,
     Big,
     Frac,
+    Group,
     Index,
     Integral,
     Mul,
@@ -56,6 +57,7 @@ class Excuses:
 
     def excuse(self, step: Step) -> Outcome | None:
         of_equations = (
+            self._listing,
             self._assignment,
             self._new_figure,
             self._set_to_zero,
@@ -93,6 +95,13 @@ class Excuses:
         if names(step.right.tree) <= oracle.unknowns and names(left.tree) - oracle.unknowns - self.examiner.valued:
             return NO_VALUES if left.given else A_VALUE
         return None
+
+    def _listing(self, step: Step) -> Outcome | None:
+        """α = (α₁, …, αₖ) introduces the entries."""
+        is_listing = step.is_first and len(step.before.tokens) == 1 and isinstance(step.right.raw, Group)
+        is_plain = not any(token.is_("+", "-") for token in step.side.tokens)
+        has_dots = any(token.is_("dots") for token in step.side.tokens)
+        return Outcome(GIVEN, say("check.stated")) if is_listing and is_plain and has_dots else None
 
     def _assignment(self, step: Step) -> Outcome | None:
         """n = 10."""
@@ -144,7 +153,7 @@ class Excuses:
         is_letter = isinstance(left.raw, Sym) and isinstance(left.tree, Sym)
         if not (step.is_first and is_letter and names(left.tree) <= names(right.tree)):
             return None
-        options = (Reading(f) for tree in self.oracle.landmarks for f in (tree, Frac(ONE, tree)))
+        options = (Reading(f) for tree in self.examiner.landmarks for f in (tree, Frac(ONE, tree)))
         if any(self.examiner.holds(option, "=", right) for option in options):
             return Outcome(CORRECT, say("check.holds", model=True, remarks=["it: an update"]))
         return Outcome(UNSURE, say("check.not_update"))

@@ -24,6 +24,7 @@ SUPPOSING = re.compile(
     r"\b(if|when|whenever|suppose|say|for|with|as|at|unless|(?:assum|choos|tak|sett?|lett?|us|try|pick|select|consider|specif|fix)\w*|case|example|then|and|or|versus|vs|i\.e|e\.g)\b[^.]*$",
     re.I,
 )
+TO_BE_SOLVED = re.compile(r"\b(that|which) (solves|satisfies)$", re.I)
 
 
 def hypotheses_in(statements: Sequence[Statement]) -> list[tuple[str, list[Token]]]:
@@ -41,9 +42,11 @@ def hypotheses_in(statements: Sequence[Statement]) -> list[tuple[str, list[Token
 
 
 def is_range(statement: Statement, own: set[str]) -> bool:
-    """i = 1, …, n, or y = 0, 1, 2, …, or a set or a hypothesis that is being named."""
+    """i = 1, …, n, or y = 0, 1, 2, …, or a set, a hypothesis or a root that is being named."""
     first, last = statement.sides[0], statement.sides[-1]
     if len(statement.relations) == 1 and last and last[0].is_("\\{") and any(token.is_(":") for token in last):
+        return True
+    if len(statement.relations) == 1 and TO_BE_SOLVED.search(statement.before):
         return True
     is_index = (
         len(first) == 1

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from symbayes.checker import words
-from symbayes.checker.chains import CLAIMS, Statement
+from symbayes.checker.chains import Statement
 from symbayes.checker.comparing import Comparison
 from symbayes.checker.diagnosis import Diagnosis
 from symbayes.checker.examiner import Examiner
@@ -15,7 +15,11 @@ from symbayes.checker.excuses import Excuses
 from symbayes.checker.findings import CORRECT, FOLLOWS, GIVEN, UNSURE, WRONG, Finding, counterexample
 from symbayes.checker.letters import StrangeLetters
 from symbayes.checker.oracle import SOME_CONSTANT
+from symbayes.checker.regions import Claim, judge_region, region_claimed
+from symbayes.checker.rows import CLAIMS
+from symbayes.checker.scope import Let
 from symbayes.checker.sides import Chain, Outcome, Side, Step
+from symbayes.checker.suppositions import Suppositions
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.checker.work import OutOfWork
@@ -44,6 +48,7 @@ class Judge:
         self.examiner = examiner = Examiner(model, vocabulary, statements)
         self.oracle = examiner.oracle
         self.excuses, self.letters, self.diagnosis = Excuses(examiner), StrangeLetters(examiner), Diagnosis(examiner)
+        self.suppositions = Suppositions(examiner)
 
     def judge(self) -> list[Finding]:
         for position, statement in enumerate(self.examiner.statements):
@@ -52,9 +57,21 @@ class Judge:
         return sorted(self.examiner.findings, key=lambda finding: finding.line)
 
     def _statement(self, statement: Statement) -> None:
-        for run in _runs(statement):
+        runs = list(_runs(statement))
+        if runs and (claim := region_claimed(statement, self.examiner)):
+            self._region(statement, claim)
+            runs[0] = runs[0][1:]
+        for run in runs:
             if chain := self._chain(statement, run):
                 self._remember_mistake(chain)
+
+    def _region(self, statement: Statement, claim: Claim) -> None:
+        self.oracle.allowance.start_step()
+        try:
+            outcome = judge_region(claim, self.examiner)
+        except (Unreadable, OutOfWork) as error:
+            outcome = Outcome(UNSURE, self._why_not(error))
+        self._note(statement, 1, outcome)
 
     def _chain(self, statement: Statement, run: range) -> Chain | None:
         """A side that cannot be read is passed over, and `pending` is the relation that reaches across it."""
@@ -73,7 +90,9 @@ class Judge:
                 continue
             if chain is None:
                 if sign:
-                    is_definition = self._is_definition(statement, k)
+                    # Words that the checker does not know are a name for what follows them.
+                    is_labelled = k == 1 and not statement.sides[0] and statement.before and sign in ("=", "approx")
+                    is_definition = self._is_definition(statement, k) or is_labelled
                     self._note(
                         statement,
                         k,
@@ -161,7 +180,7 @@ class Judge:
             return
         was_good, since = step.before is chain.good, _joined(chain.since, step.relation)
         found = examiner.test(step.before, step.relation, step.side, chain.about, narrow=True)
-        holds = found.verdict is Verdict.HOLDS
+        holds = found.verdict is Verdict.HOLDS or examiner.holds_otherwise(step)
         is_back = (
             not was_good
             and examiner.test(chain.good, since, step.side, chain.about, narrow=True).verdict is Verdict.HOLDS
@@ -170,18 +189,37 @@ class Judge:
         if is_back or (holds and was_good):
             remarks = list(dict.fromkeys(step.right.remarks + (step.left.remarks if step.is_first else [])))
             outcome = Outcome(CORRECT, say("check.holds", model=chain.head.reading.is_abstract, remarks=remarks))
+            self._learn_from(step)
         else:
             outcome = Outcome(FOLLOWS, say("check.follows")) if holds else self._unproven(step, found)
         verdict = self._note(step.statement, k, outcome).verdict if outcome else self._condemn(step, found).verdict
         chain.good, chain.since = (chain.good, since) if verdict in (WRONG, FOLLOWS) else (step.side, "=")
 
+    def _learn_from(self, step: Step) -> None:
+        """A formula that agrees with the model bears out its guessed letters, and may fix the multiple in L(θ)."""
+        if step.right.is_abstract or not step.chain.head.reading.is_abstract:
+            return
+        self.examiner.doubted -= {token.text for token in step.side.tokens}
+        raw, reader = step.left.raw, self.examiner.reader
+        is_likelihood = isinstance(raw, Apply) and raw.head == Sym("L") and not isinstance(step.left.tree, Let)
+        if is_likelihood and step.relation == "=":
+            reader.likelihood = step.right.tree
+
     def _unproven(self, step: Step, found: Comparison) -> Outcome | None:
         """A step that did not hold may state something, use a strange letter, or inherit an error."""
-        if outcome := self.excuses.excuse(step) or self.letters.explain(step):
+        excuse = self.excuses.excuse(step)
+        if excuse and excuse.verdict != UNSURE:
+            return excuse
+        if outcome := self.suppositions.explain(step) or excuse or self.letters.explain(step):
             return outcome
         if found.verdict is Verdict.UNDECIDED and found.reason != "undefined":
             return Outcome(UNSURE, say("check.undecided", reason=found.reason))
-        if outcome := self.diagnosis.inherited(step) or self.diagnosis.bad_definition(step):
+        letters = {token.text for token in (*step.before.tokens, *step.side.tokens)} & self.examiner.doubted
+        if outcome := self.diagnosis.inherited(step):
+            return outcome
+        if letters or step.left.is_guess or step.right.is_guess:
+            return Outcome(UNSURE, say("check.notation_guessed", letters=[Sym(letter) for letter in sorted(letters)]))
+        if outcome := self.diagnosis.bad_definition(step):
             return outcome
         return Outcome(UNSURE, say("check.guessed")) if step.position - 1 in step.statement.guessed else None
 

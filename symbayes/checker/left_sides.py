@@ -18,7 +18,7 @@ POSTERIOR_IS = re.compile(
 
 def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary) -> None:
     for statement in statements:
-        for rule in (_bare_posterior, _role_in_prose, _prior_as_pi, _gibbs_step):
+        for rule in (_bare_posterior, _role_in_prose, _label, _prior_as_pi, _gibbs_step, _primed_name):
             rule(statement, vocabulary)
 
 
@@ -53,6 +53,31 @@ def _role_in_prose(statement: Statement, vocabulary: Vocabulary) -> None:
     texts = [moment, "(", min(vocabulary.unknowns), *given, ")"] if moment else [role]
     statement.sides[0] = _written(texts, statement.relations[0].line)
     statement.guessed.add(0)
+
+
+def _label(statement: Statement, vocabulary: Vocabulary) -> None:
+    """A run of letters that are not the model's, such as BF, is one name."""
+    left = statement.sides[0]
+    is_run = all(
+        t.kind == "word" and len(t.text) == 1 and t.text.isupper() and not vocabulary.own(t.text) for t in left
+    )
+    is_run &= all(token.tight for token in left[1:]) and not any(t.text.swapcase() in vocabulary.data for t in left)
+    if statement.relations and len(left) > 1 and is_run:
+        left[:] = [left[0]._replace(text="".join(token.text for token in left))]
+
+
+def _primed_name(statement: Statement, vocabulary: Vocabulary) -> None:
+    """μ′ = … names an updated parameter; y′ = (…) is a transpose."""
+    left, *others = statement.sides
+    texts = [token.text for token in left if not token.is_("^", "{", "}")]
+    is_name = texts[-1:] == ["'"] and (len(texts) == 2 or (len(texts) == 4 and texts[1] == "_"))
+    if (
+        is_name
+        and others
+        and statement.relations[0].text == "="
+        and not any(t.is_("dots", "'") for t in others[0][-4:])
+    ):
+        vocabulary.primed |= {texts[0]} - {*vocabulary.data, *vocabulary.unknowns}
 
 
 def _prior_as_pi(statement: Statement, vocabulary: Vocabulary) -> None:

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, permutations
+from itertools import islice, permutations, product
+from typing import Any
+
+from mpmath import mp
 
 from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT, UNSURE, WRONG
+from symbayes.checker.landmarks import usual_meanings
 from symbayes.checker.naming import Reading
 from symbayes.checker.scope import FREE
 from symbayes.checker.sides import Outcome, Step
 from symbayes.checker.tokens import Unreadable
-from symbayes.notation.tree import Node, Sym, call, equals, size
+from symbayes.errors import SymbayesError
+from symbayes.notation.tree import ONE, Derivative, Frac, Mul, Node, Sym, call, children, equals, names, size, walk
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import say
 
@@ -23,6 +28,21 @@ MOST_LANDMARKS = 16
 
 def _stem(name: str) -> str:
     return name.split("_")[0]
+
+
+def _factors(tree: Node) -> list[Node]:
+    return [factor for part in children(tree) for factor in _factors(part)] if isinstance(tree, (Mul, Frac)) else [tree]
+
+
+def _beyond(vector: Any, others: Sequence[Any]) -> Any:
+    """The part of a vector that is orthogonal to the others."""
+    if not others:
+        return vector
+    first, *rest = others
+    if mp.norm(first) < 1e-17:
+        return _beyond(vector, rest)
+    vector, *rest = (v - first * mp.fdot(v, first) / mp.fdot(first, first) for v in (vector, *rest))
+    return _beyond(vector, rest)
 
 
 class StrangeLetters:
@@ -37,7 +57,10 @@ class StrangeLetters:
         strange = [name.removeprefix(FREE) for name in sorted(left.free ^ right.free or left.free)]
         meanings = next((guess for guess in self._guesses(strange) if self._holds(step, guess)), None)
         if meanings is None:
-            return Outcome(UNSURE, say("check.strange", names=[Sym(name) for name in strange]))
+            letters = [Sym(name) for name in strange]
+            if self._is_constant_factor(step, strange) or self._is_general_form(step):
+                return Outcome(CORRECT, say("check.suitable", names=letters))
+            return Outcome(UNSURE, say("check.strange", names=letters))
         if len(strange) == 1 and (intended := self._intended(step, strange[0], meanings[strange[0]])):
             return Outcome(WRONG, say("slip.letter", wrong=Sym(strange[0]), right=intended))
         self.examiner.reader.inferred |= meanings
@@ -45,17 +68,55 @@ class StrangeLetters:
         return Outcome(CORRECT, say("check.inferred", names=[equals(Sym(k), tree) for k, tree in meanings.items()]))
 
     def _guesses(self, strange: Sequence[str]) -> Iterator[dict[str, Node]]:
-        examiner, landmarks = self.examiner, self.oracle.landmarks[:MOST_LANDMARKS]
+        examiner, landmarks = self.examiner, self.examiner.landmarks[:MOST_LANDMARKS]
+        usual = [usual_meanings(self.oracle, name) for name in strange]
+        yield from (dict(zip(strange, meanings, strict=True)) for meanings in islice(product(*usual), MOST_LANDMARKS))
         constants = sorted(examiner.vocabulary.names - set(examiner.model.values.samples))
         unused = [Sym(name) for name in constants if not examiner.mentions[_stem(name)] or len(strange) == 1]
         options = [*unused, *landmarks, *(call("sqrt", tree) for tree in landmarks)]
         for meanings in islice(permutations(options, len(strange)), MOST_GUESSES if len(strange) <= 2 else 0):
-            yield dict(zip(strange, meanings, strict=True))
+            # An estimate of θ is never θ itself.
+            if not any(
+                name.endswith(("_hat", "_bar")) and x == Sym(_stem(name))
+                for name, x in zip(strange, meanings, strict=True)
+            ):
+                yield dict(zip(strange, meanings, strict=True))
 
     def _holds(self, step: Step, meanings: Mapping[str, Node]) -> bool:
         changes: dict[Node, Node] = {Sym(FREE + name): tree for name, tree in meanings.items()}
         left, right = (replace(each, tree=substitute(each.tree, changes)) for each in (step.left, step.right))
         return self.examiner.holds(left, step.relation, right, step.chain.about[0])
+
+    def _is_constant_factor(self, step: Step, strange: Sequence[str]) -> bool:
+        """As in p(θ | y) = η θᵃ, where η is whatever makes it true."""
+        trees = (step.left.tree, step.right.tree)
+        factors = [factor for tree in trees for factor in _factors(tree)]
+        letters = [Sym(FREE + name) for name in strange]
+        is_outside = all(factors.count(x) == sum(part == x for tree in trees for part in walk(tree)) for x in letters)
+        is_density = step.chain.head.reading.about and names(step.right.tree) & names(Mul(step.chain.about[0]))
+        return bool(is_outside and is_density) and self.examiner.holds(
+            step.left, "propto", step.right, step.chain.about[0]
+        )
+
+    def _is_general_form(self, step: Step) -> bool:
+        """As in p(θ) ∝ θᴬ exp(Bθ): the letters can be made to fit if their slopes span the log ratio."""
+        about, right = step.chain.about[0], step.right
+        if (
+            len(about) != 1
+            or step.left.free
+            or not step.left.about
+            or not names(right.tree) - right.free <= names(about[0])
+        ):
+            return False
+        x, letters = about[0], [Sym(name) for name in sorted(right.free)]
+        world = self.examiner.general.trials((x,), "")[0].scopes[0]
+        with suppress(SymbayesError, ArithmeticError, TypeError, ValueError):
+            scopes = [world.at(x, world.real(x) * (1 + mp.mpf(k) / 200)) for k in range(len(letters) + 4)]
+            logs = [call("log", right.tree), *(Derivative(call("log", right.tree), letter) for letter in letters)]
+            slopes = [mp.matrix([scope.real(tree) for scope in scopes]) for tree in (ONE, *logs[1:])]
+            gap = mp.matrix([scope.real(call("log", step.left.tree)) - scope.real(logs[0]) for scope in scopes])
+            return bool(mp.norm(_beyond(gap, slopes)) < 1e-17)
+        return False
 
     def _intended(self, step: Step, name: str, meaning: Node) -> Node | None:
         """The name that the working uses elsewhere for this quantity, if the letter looks like a slip for it."""

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
-from symbayes.checker.sampling import sampling_mean
+from symbayes.checker.sampling import mean_within, sampling_mean, statistic
 from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary
-from symbayes.families.forms import Mixture
+from symbayes.families.forms import Mixture, total_of
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.tree import (
     DOTS,
@@ -22,7 +22,6 @@ from symbayes.notation.tree import (
     Frac,
     Group,
     Index,
-    Integral,
     Mul,
     Node,
     Num,
@@ -31,6 +30,7 @@ from symbayes.notation.tree import (
     Text,
     call,
     names,
+    walk,
 )
 
 
@@ -116,6 +116,9 @@ class Meanings:
             )
         ) and not self.choose("stranger", 2):
             raise Unreadable(f"cannot tell what {min(names(stranger)).lstrip('?')} is: the model has no such name")
+        if found & self.oracle.data and not own & self.oracle.data and not self.oracle.data <= found:
+            # One sample's letter may stand for all the data.
+            found |= self.oracle.data if self.choose("all the data", 2) else set()
         is_partial = any(
             min(names(m.base)) in self.oracle.data and isinstance(m.indices[0], Num) for m in slots.members
         )
@@ -145,17 +148,22 @@ class Meanings:
             slots, parts = Slots(members=[sample.node]), [sample.node]  # type: ignore[list-item]
         if component := self._component(own, conditions):
             tree: Node = Mul((SOME_CONSTANT, oracle.density(oracle.data, oracle.unknowns), component))
-        elif slots.members and not is_sampling and own <= oracle.data:
+        elif slots.members and own <= oracle.data and not (is_sampling and self._has_parents(min(own), given)):
             new = f"{min(own)}_new"
-            if new not in oracle.variables:
-                raise Unreadable("the model gives no density for one observation here")
-            tree = Let(Sym(new), parts[0], oracle.density(frozenset([new]), given))
+            if new in oracle.variables:
+                tree = Let(Sym(new), parts[0], oracle.density(frozenset([new]), given))
+            else:
+                tree = self._over_its_parameter(slots.members[0], given)
         elif slots.members:
             tree = oracle.member_density(slots.members[0], given)
         elif parts:
             tree = self._of_function(parts[0], own, given)
         else:
             tree = oracle.density(frozenset(own), given)
+        has_trials = any(slot.keyword == "trials" for v in oracle.model.data for slot in v.form.slots())
+        if is_sampling and has_trials and Text("data") in arguments:
+            # The data may be the sequence of outcomes rather than their counts.
+            tree = Mul((SOME_CONSTANT, tree)) if self.choose("sequence", 2) else tree
         if self.about is None:
             varied = [
                 n
@@ -172,6 +180,21 @@ class Meanings:
             tree = Let(variable, value, tree)
         return tree
 
+    def _over_its_parameter(self, observation: Index, given: frozenset[str]) -> Node:
+        """The density of yᵢ, where yᵢ has a parameter θᵢ of its own that is not given."""
+        oracle = self.oracle
+        variable = oracle.variables[min(names(observation.base))]
+        hidden = [oracle.variables[name] for name in variable.mentions & oracle.unknowns - given]
+        if (
+            len(hidden) != 1
+            or hidden[0].ranges != variable.ranges
+            or hidden[0].mentions & oracle.unknowns - given
+            or given & oracle.data
+        ):
+            raise Unreadable("the model gives no density for one observation here")
+        total = total_of(Mul((variable.factor(), hidden[0].factor())), hidden[0].node, hidden[0].form.support)
+        return total if observation == variable.node else Let(variable.ranges[0].index, observation.indices[0], total)
+
     def _component(self, own: set[str], conditions: Sequence[Node]) -> Node | None:
         """The prior density that "component 2", after the bar, picks from a mixture."""
         variable = self.oracle.variables[min(own)]
@@ -183,10 +206,17 @@ class Meanings:
             raise Unreadable(f"the prior has no component {k}")
         return variable.form.components[k - 1].density_anywhere(variable.node)
 
+    def _has_parents(self, name: str, given: frozenset[str]) -> bool:
+        return not any(
+            self.oracle.variables[n].ranges for n in self.oracle.variables[name].mentions & self.oracle.unknowns - given
+        )
+
     def _of_function(self, g: Node, own: set[str], given: frozenset[str]) -> Node:
         """Of one unknown: by the change of variables, with the Jacobian taken numerically."""
         variable = self.oracle.variables[min(own)]
-        if len(own) > 1 or variable.ranges or variable.is_array:
+        if given & self.oracle.unknowns and (own_statistic := statistic(self.oracle.model, g)):
+            return own_statistic.density(g)
+        if len(own) > 1 or variable.ranges or variable.is_array or names(g) & given & self.oracle.unknowns:
             return self.oracle.law_density(g, given)
         density = self.oracle.density(frozenset(own), given)
         return density if variable.form.support.discrete else Frac(density, call("abs", Derivative(g, variable.node)))
@@ -226,10 +256,23 @@ class Meanings:
         sizes += [slot.argument for v in self.oracle.model.data for slot in v.form.slots() if slot.keyword == "trials"]
         return Frac(whole, sizes[0]) if self.choose("information", 1 + bool(sizes)) else whole
 
-    def summary(self, kind: str, arguments: Sequence[Node], conditions: Sequence[Node]) -> Node:
+    def summary(
+        self, kind: str, arguments: Sequence[Node], conditions: Sequence[Node], events: Sequence[Node] = ()
+    ) -> Node:
         oracle, used = self.oracle, names(Group("", tuple(arguments)))
         given, slots = self._given(conditions, set())
         is_bounded = kind == "P" and used & set(oracle.variables)
+        # A decision d in E((d - θ)²) is a constant; a capital or a Greek letter might be random.
+        strangers = {name for name in used if name.startswith("?")}
+        has_decision = (
+            strangers and used & oracle.unknowns and all(re.fullmatch(r"\?([a-w]|\w+_hat)", n) for n in strangers)
+        )
+        is_unusual = has_decision or any(isinstance(part, Let) for part in walk(arguments[0]))
+        if events or (kind == "E" and is_unusual and not given & oracle.unknowns and (given or not used & oracle.data)):
+            if kind not in ("E", "P") or len(events) > 1:
+                raise Unreadable("given an event, only a mean or a probability is tested")
+            g = call("indicator", arguments[0]) if kind == "P" else arguments[0]
+            return mean_within(oracle.model, g, events[0] if events else None, after_data=bool(given))
         if any(name.startswith("?") for name in used) and not is_bounded:
             raise Unreadable(
                 f"cannot tell whether {min(n for n in used if n.startswith('?'))[1:]} is random: the "
@@ -254,23 +297,12 @@ class Meanings:
         return tree
 
     def _tail(self, event: Node, given: frozenset[str]) -> Node | None:
-        """P(yᵢ > c | θ), from the density of one continuous observation."""
+        """P(yᵢ > c | θ), or the same for a statistic."""
         if not isinstance(event, Compare) or len(event.operands) != 2:
             return None
-        y, bound = event.operands
-        variable = self.oracle.variables.get(min(names(y.base if isinstance(y, Index) else y), default=""))
-        if (
-            not variable
-            or y != variable.node
-            or variable.name not in self.oracle.data
-            or not given & self.oracle.unknowns
-        ):
-            return None
-        support, x = variable.form.support, Sym("_y")
-        if support.discrete or support.space:
-            return None
-        ends = (bound, support.high) if event.operators[0].startswith(">") else (support.low, bound)
-        return Integral(variable.form.density_anywhere(x), x, *ends)
+        own = statistic(self.oracle.model, event.operands[0])
+        is_bound = event.operators[0] in ("<", "<=", ">", ">=") and given & self.oracle.unknowns
+        return own.probability(event.operators[0], event.operands[1]) if own and is_bound else None
 
     def _as_new(self, tree: Node) -> Node:
         if isinstance(tree, Sym) or (isinstance(tree, Index) and isinstance(tree.base, Sym)):

@@ -69,6 +69,8 @@ class Reading:
     given: frozenset[str] = frozenset()
     is_abstract: bool = False
     is_distribution: bool = False
+    # Whether it rests on a guess at the notation, and so cannot be called wrong.
+    is_guess: bool = False
     free: set[str] = field(default_factory=set)
     definitions: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -106,6 +108,11 @@ class Naming(ABC):
         if count > 1:
             self.asked[key] = count
         return min(self.reading.picks.get(key, 0), count - 1)
+
+    @property
+    def _has_transpose(self) -> bool:
+        """Whether a sample is being written as a vector."""
+        return any(isinstance(part, Call) and part.name == "transpose" for part in walk(self._top))
 
     def _index(self, tree: Node) -> Node:
         is_loose = (
@@ -199,7 +206,16 @@ class Naming(ABC):
             self.reading.definitions.append(key)
             raw = parse(definition.statement.sides[definition.side], self.vocabulary, self.choose).tree
             about, top, self._top = self.meanings.about, self._top, raw
+            indices = [
+                script
+                for script in key.split("_")[1:]
+                if script in INDEX_LETTERS
+                and self.reader.is_open(Sym(script))
+                and script not in self.reader.definitions
+            ]
+            self._bound += indices
             value = self(raw)
+            del self._bound[len(self._bound) - len(indices) :]
             if definition.statement.relations[0].text == "propto":
                 value = Mul((SOME_CONSTANT, value))
             self._bound.append(VALUE.name)
@@ -220,9 +236,9 @@ class Naming(ABC):
         scripts = [script for script in scripts if script not in accents]
 
         def index(text: str) -> Node:
-            return Num(int(text)) if text.isdigit() else self._index(Sym(text))
+            return Num(int(text)) if text.isdigit() else self._index(Sym(text.replace("~", "_tilde")))
 
-        if not scripts or not re.fullmatch(r"[1-9]\d*|[a-zA-Z]", scripts[-1]):
+        if not scripts or not re.fullmatch(r"[1-9]\d*|[a-zA-Z]~?", scripts[-1]):
             return None
         for letter in INDEX_LETTERS:
             if (
@@ -257,7 +273,7 @@ class Naming(ABC):
         if stem == "delta" and scripts and any(isinstance(u.form, Mixture) for u in model.unknowns):
             place = Rounded(scripts[0]) if re.fullmatch(r"-?\d+(\.\d+)?", scripts[0]) else self._name("_".join(scripts))
             return call("indicator", Compare(("=",), (model.unknowns[0].node, place)))
-        if stem == "I" and model.values.shapes and len(scripts) < 2:
+        if stem == "I" and len(scripts) < 2 and (model.values.shapes or self._has_transpose):
             return IDENTITY
         if square := next(
             filter(None, (vocabulary.own(n) for n in (f"{name}2", f"{stem}2{''.join(scripts)}", f"{name}sq"))), None
@@ -319,11 +335,13 @@ class Naming(ABC):
             ), ""
         samples = [variable for variable in oracle.model.data if variable.is_plain_sample and not variable.is_array]
         if stem == "s" and not scripts and len(samples) == 1:
-            (sample,), less = samples, 1 - self.choose("divisor", 2)
+            (sample,), n = samples, samples[0].ranges[0].count
+            divisors = {"n - 1": n - 1, "n": n, "1": ONE}
+            called = list(divisors)[self.choose("divisor", len(divisors))]
             squares = sample.over_sample("sum", Pow(sample.node - call("mean", sample.whole), Num(2)))
             return call(
-                "sqrt", Frac(squares, sample.ranges[0].count - less)
-            ), f"the sample's standard deviation, with divisor n{' - 1' * less}"
+                "sqrt", Frac(squares, divisors[called])
+            ), f"the sample's standard deviation, with divisor {called}"
         return None
 
     def _bare(self, name: str) -> Node:
@@ -334,6 +352,6 @@ class Naming(ABC):
         index, count = values.samples[name]
         each = Index(Sym(name), (index,))
         choice = self.choose("bare", 3)
-        if values.shapes and not choice:
+        if not choice and (values.shapes or self._has_transpose):
             return Sym(name)
         return each if choice < 2 else Big("sum", each, index, ONE, count)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache, cached_property
+from typing import Any
 
 from mpmath import mp
 
@@ -48,9 +50,8 @@ from symbayes.notation.tree import (
     walk,
 )
 from symbayes.notation.tree import replace as substitute
-from symbayes.numerics.precision import NeedsFloats, Number, Unconverged, is_exact
+from symbayes.numerics.precision import NeedsFloats, Number, Unconverged, is_exact, real
 from symbayes.questions.shape import mode_formula
-from symbayes.steps.blocks import Chain
 from symbayes.steps.verdict import agree
 
 # Stands for a constant factor that nobody has fixed, as in an improper prior.
@@ -94,7 +95,7 @@ class Oracle:
         self.extended = network.extended()
         bench.worlds = network.worlds()
         self.variables = {variable.name: variable for variable in self.extended.variables}
-        self.marginal, self._laws, self._chain = cache(self._marginal), cache(self._laws_given), cache(self._eliminated)
+        self.marginal, self._laws, self.chain = cache(self._marginal), cache(self._laws_given), cache(self._eliminated)
 
     def _ancestors(self, wanted: Iterable[str]) -> Names:
         found = set(wanted) & set(self.variables)
@@ -127,7 +128,7 @@ class Oracle:
         """The joint density of these variables alone; None if that has no formula."""
         hidden = self._ancestors(shown) - shown
         with _or_unreadable():
-            chain = self._chain(hidden, shown)
+            chain = self.chain(hidden, shown)
         own = [v for name, v in self.variables.items() if name in shown and not v.mentions & hidden]
         return None if chain.tangles else self.plain(raw_density([*chain.constants, *own]))
 
@@ -187,7 +188,7 @@ class Oracle:
         bench = self._bench_given(given)
 
         def chain_for(wanted: set[str]) -> Factorisation:
-            return self._chain(self._ancestors(wanted | given) & self.unknowns - given, given)
+            return self.chain(self._ancestors(wanted | given) & self.unknowns - given, given)
 
         return JointLaws(bench, chain_for, not given & self.data, bench.model.observed)
 
@@ -260,6 +261,18 @@ class Oracle:
                 if fact
                 else self._computed(law, lambda law: law.expect(g) if kind == "E" else law.covary(g, h))
             )
+
+    def region(self, g: Node, given: Names, level: Fraction, *, highest: bool) -> Node:
+        """The ends, in order, of the highest-density region or the equal-tailed interval."""
+
+        def ends(law: Law) -> Any:
+            inside, tail = real(level), real(1 - level) / 2
+            if highest:
+                return tuple(end for piece in law.numeric.region(inside, 2 * tail).pieces for end in piece)
+            return law.numeric.quantile(tail, 1 - tail), law.numeric.quantile(1 - tail, tail)
+
+        with _or_unreadable():
+            return self._computed(self._laws(given).law(self._prepared(g)), ends)
 
     def _of_array(self, kind: str, x: Node, given: Names) -> Node:
         member, i, j = self.member(x, given), Sym("_i"), Sym("_j")
@@ -352,35 +365,3 @@ class Oracle:
             raise Unconverged("an integral in several dimensions")
 
         return Computed(Integral(body, x.whole, ONE, ONE), value)
-
-    @cached_property
-    def landmarks(self) -> list[Node]:
-        """Quantities that a working is likely to give a name: parameters, statistics and sums of squares."""
-        found: list[Node] = []
-        for variable in (v for v in self.model.data if v.is_plain_sample and not v.is_array):
-            y, n, mean = variable.node, variable.ranges[0].count, call("mean", variable.whole)
-            spread = variable.over_sample("sum", (y - mean) ** 2)
-            found += [variable.over_sample("sum", y), mean, spread, spread / (n - 1), spread / n]
-        for unknown in self.model.unknowns:
-            for given in dict.fromkeys([self.data, self.data | self.unknowns - {unknown.name}]):
-                member = self.member(unknown.node, given)
-                found += member.parameters if member else ()
-        with suppress(SymbayesError):
-            blocks = (b for section in self._chain(self.unknowns, self.data).sections for b in section.blocks)
-            found += [
-                self.plain(b.steps[0].formula) for b in blocks if isinstance(b, Chain) and isinstance(b.left, Sym)
-            ]
-        found += map(self.plain, list(self.bench.definitions.values()))
-        return list(
-            dict.fromkeys(
-                [
-                    *found,
-                    *(
-                        part
-                        for formula in found
-                        for part in walk(formula)
-                        if isinstance(part, Big) and part.operator == "sum"
-                    ),
-                ]
-            )
-        )

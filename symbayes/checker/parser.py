@@ -186,7 +186,13 @@ class _Parser(SymbolParser):
             if self._peek().is_("^", "_"):
                 raise Unreadable(f"cannot read the script on {name}")
             return Prefix(name)
-        return self._derivative_sign()
+        return self._limit_sign() or self._derivative_sign()
+
+    def _limit_sign(self) -> Prefix | None:
+        if self._peek().text != "lim" or not self._peek(1).is_("_"):
+            return None
+        self.at += 2
+        return Prefix("limit", tuple(self._inner(part) for part in split(self._script(), ",")))
 
     def _derivative_sign(self) -> Prefix | None:
         start, token = self.at, self._peek()
@@ -298,6 +304,8 @@ class _Parser(SymbolParser):
             ):
                 self.tokens[start : self.at], self.at = inside, start
                 return self._primary()
+            if token.is_("(", "[") and len(split(inside, "|")) == 2:
+                return self.applied(Sym("p"), inside)
             parts = [self._inner(part) for part in split(inside, ",")]
             return parts[0] if len(parts) == 1 else Group("()", tuple(parts))
         if token.is_("int"):
@@ -358,12 +366,18 @@ class _Parser(SymbolParser):
         limits = self._limits()
         ends = [self._inner(limits[mark]) for mark in "_^"] if len(limits) == 2 else [UNSTATED, UNSTATED]
         self._integrals += 1
-        body = ONE if self._is_differential() else self._sum()
-        if not self._is_differential():
-            raise Unreadable("an integral has no d to say what it is over")
+        variable = self._differential()
+        is_empty = not self._starts_factor(self._peek()) and not self._peek().is_("-")
+        body = ONE if variable and is_empty else self._product() if variable else self._sum()
+        variable = variable or self._differential() or UNSTATED
         self._integrals -= 1
+        return Integral(body, variable, *ends)
+
+    def _differential(self) -> Node | None:
+        if not self._is_differential():
+            return None
         if len((token := self._next()).text) > 1:
             self.at -= 1
             self.tokens[self.at] = token._replace(text=token.text[1:])
         variable = self._inner(self._enclosed()) if self._peek().is_("(", "{") else self._name()
-        return Integral(body, self._raised(variable) if self._took("^") else variable, *ends)
+        return self._raised(variable) if self._took("^") else variable

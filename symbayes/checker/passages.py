@@ -23,8 +23,10 @@ _DEFINITION = re.compile(
 _HIDDEN = (
     r"\A---[ \t]*\n.*?\n---",
     r"<!--.*?-->",
-    r"^[ \t]*(```|~~~)[ \t]*(?!math\b|latex\b|tex\b|text\b)[{\w][^\n]*\n.*?^[ \t]*\1",
-    r"\\begin\{(verbatim|lstlisting|minted|comment|tikzpicture|Schunk|knitrout)\}.*?\\end\{\1\}",
+    r"^[ \t]*(```|~~~)[ \t]*(?!\{?math\b|latex\b|tex\b|text\b)[{\w][^\n]*\n.*?^[ \t]*\1",
+    r"\\begin\{(verbatim|lstlisting|minted|comment|tikzpicture|tikzcd|pspicture|picture|axis|alltt|Verbatim|Schunk|knitrout)\}.*?\\end\{\1\}",
+    r"^[ \t]*(?::(?:label|nowrap|name):|\+\+\+)[^\n]*",
+    r"\\(?:tikz|pgfplots)set\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|\\tikz\b[^;]{0,500};",
     r"^<<[^\n]*>>=.*?^@",
     r"`r [^`\n]*`",
     r"\{#[\w:-]+\}",
@@ -32,15 +34,21 @@ _HIDDEN = (
     r"https?://\S+",
     r"</?(?:div|span|img|a|p|br|center|font|script|b|i|td|tr|table|h\d)(?:\s[^<>\n]*=[^<>\n]*)?/?>",
 )
+# In "$\propto L \times$ prior", the formula goes on in words.
+_ROLE_AS_FACTOR = re.compile(
+    r"(\\times|\\cdot|\\propto) *\$ *(prior|likelihood)\b( *\$(?= *(?:\\times|\\cdot|\\propto|=)))?", re.I
+)
+LONGEST_CONTEXT = 900
 
 
 class Passage(NamedTuple):
-    """`style` is display, inline or plain. `before` is the prose that leads up to it."""
+    """`style` is display, inline or plain. `before` is the prose since the last formula; `context` has more."""
 
     text: str
     line: int
     style: str
     before: str
+    context: str = ""
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -56,10 +64,11 @@ def read_document(text: str, suffix: str) -> tuple[list[Passage], dict[str, Macr
     for pattern in _HIDDEN:
         text = re.sub(pattern, _blank, text, flags=re.S | re.M)
     text = re.sub(
-        r"(?ms)^```(?:math|latex|tex)\b(.*?)^```",
+        r"(?ms)^[ \t]*``` ?\{?(?:math|latex|tex)\b\}?(.*?)^[ \t]*```",
         lambda found: found[1] if "$" in found[1] else f"$${found[1]}$$",
         text,
     )
+    text = _ROLE_AS_FACTOR.sub(lambda found: f"{found[1]} \\text{{{found[2]}}} {'' if found[3] else '$'}", text)
     if not is_tex:
         text = (
             re.sub(r"(?m)^([ \t]*>)+(?!=)", _blank, text)
@@ -94,7 +103,8 @@ def _passages(text: str, is_tex: bool) -> Iterator[Passage]:
             )
         before = " ".join(text[max(end, found.start() - 200) : found.start()].split())
         line = bisect_right(starts, found.start(group))
-        yield Passage(maths, line, "inline" if group in "de" else "display", before)
+        context = text[max(0, found.start() - LONGEST_CONTEXT) : found.start()]
+        yield Passage(maths, line, "inline" if group in "de" else "display", before, context)
         rest += [text[end : found.start()], _blank(found)]
         marked |= {line, bisect_right(starts, found.end())}
         end = found.end()
@@ -108,7 +118,7 @@ def _passages(text: str, is_tex: bool) -> Iterator[Passage]:
             line_text,
         )
         if cleaned.strip() and number not in marked:
-            yield Passage(cleaned, number, "plain", earlier)
+            yield Passage(cleaned, number, "plain", earlier, f"{earlier} {cleaned}")
             earlier = cleaned.strip()
 
 

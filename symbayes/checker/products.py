@@ -33,7 +33,7 @@ REDUCTIONS = ("sum", "prod", "max", "min")
 
 
 class Prefix(NamedTuple):
-    """`limits` are an index and its ends, or the variables of a derivative, which may have its `body` with it."""
+    """`limits` are an index and its ends, what a limit is as, or the variables of a derivative of `body`."""
 
     name: str
     limits: tuple[Node, ...] = ()
@@ -123,6 +123,8 @@ def _applied(
     run = 1 + len(_juxtaposed(following[1:]))
     if prefix.name == "derivative":
         return _derivative(body(len(following)), prefix.limits), len(following)
+    if prefix.name == "limit":
+        return Call("limit", (body(len(following)), *prefix.limits)), len(following)
     if prefix.name == "minus":
         return Neg(body(1)), 1
     if prefix.name not in REDUCTIONS:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 from symbayes.checker import words
 from symbayes.checker.applications import Applications
@@ -13,11 +14,12 @@ from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import Parsed, parse
 from symbayes.checker.products import UNSTATED
 from symbayes.checker.runs import collapsed
-from symbayes.checker.scope import FREE, Let
+from symbayes.checker.scope import FREE, Let, close_to
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.families.forms import Points, total_of
 from symbayes.notation.arithmetic import COMPARISONS
+from symbayes.notation.evaluate import root_of
 from symbayes.notation.functions import VALUES
 from symbayes.notation.spelling import GREEK
 from symbayes.notation.tree import (
@@ -48,6 +50,7 @@ from symbayes.notation.tree import (
 )
 
 MOST_READINGS = 24
+PARAMETER_SPACES = (Sym("Theta"), Sym("Omega"))
 
 
 @dataclass
@@ -60,6 +63,8 @@ class Reader:
     hypotheses: dict[str, list[Token]] = field(default_factory=dict)
     inferred: dict[str, Node] = field(default_factory=dict)
     believed: dict[Node, Node] = field(default_factory=dict)
+    # The working's own choice among the multiples of the likelihood.
+    likelihood: Node | None = None
 
     def readings(
         self, tokens: Sequence[Token], subject: Node | None, *, conditional: bool = False, as_distribution: bool = False
@@ -76,6 +81,7 @@ class Reader:
                 failure = failure or error
             else:
                 found = True
+                reading.is_guess |= any(token.is_supplied for token in tokens)
                 yield reading
             for key, count in resolver.asked.items():
                 options = ({**seen[-1], key: k} for k in range(1, count) if key not in seen[-1])
@@ -138,6 +144,7 @@ class Resolver(Applications):
                 raise Unreadable(
                     f"cannot give a value to {getattr(part, 'words', None) or getattr(part, 'name', 'this')}"
                 )
+        self.oracle.allowance.spend(count / 4)
         reading.free = {name for name in names(reading.tree) if name.startswith(FREE)}
         return reading
 
@@ -147,7 +154,10 @@ class Resolver(Applications):
                 return self._name(name)
             case Index(base, indices):
                 whole = base if isinstance(base, Sym) and self.vocabulary.own(base.name) else self(base)
-                return Index(whole, tuple(map(self._index, indices)))
+                entry = Index(whole, tuple(map(self._index, indices)))
+                # A row of a matrix may be written as a row or as a column.
+                is_row = isinstance(whole, Sym) and len(self.oracle.model.values.shapes.get(whole.name, ())) == 2
+                return call("transpose", entry) if is_row and len(indices) == 1 and self.choose("row", 2) else entry
             case Add(terms):
                 resolved = [SOME_TERM if self._is_unnamed(term) else self(term) for term in terms]
                 resolved[-1] = SOME_TERM if resolved[-1] == DOTS else resolved[-1]
@@ -183,11 +193,23 @@ class Resolver(Applications):
                 return Let(self(x), self(value), self(body))
             case Call("between", (body, low, high)):
                 return self._between(self(body), low, high)
+            case Call("limit", (body, *approaches)):
+                return reduce(self._limit, approaches, self(body))
             case Call("logit", (x,)):
                 return call("log", self(x) / (1 - self(x)))
             case Call("mean", (x,)):
                 return self._mean(x)
         return rebuilt(tree, self)
+
+    def _limit(self, body: Node, approach: Node) -> Node:
+        if not isinstance(approach, Compare) or approach.operators != ("to",):
+            raise Unreadable("cannot tell what this is the limit as")
+        variable, end = map(self, approach.operands)
+        if not root_of(variable):
+            raise Unreadable("a limit is tested only as one letter moves")
+        # A slow approach, or a sample that grows, may not have arrived.
+        self.reading.is_guess = True
+        return Let(variable, close_to(end), body)
 
     def _between(self, body: Node, *ends: Node) -> Node:
         varying = [v.node for v in self.oracle.model.unknowns if v.name in names(body)]
@@ -231,6 +253,8 @@ class Resolver(Applications):
         )
 
     def _integral(self, tree: Integral) -> Node:
+        if tree.variable == UNSTATED or (tree.variable in PARAMETER_SPACES and self.reader.is_open(tree.variable)):
+            tree = Integral(tree.body, self._integrated_out(tree.body), tree.low, tree.high)
         plain = Sym(tree.variable.name.removesuffix("_′")) if isinstance(tree.variable, Sym) else tree.variable
         if isinstance(plain, Sym) and plain.name in self.oracle.unknowns - names(tree.body):
             tree = Integral(replace(tree.body, {tree.variable: plain}), plain, tree.low, tree.high)
@@ -251,8 +275,26 @@ class Resolver(Applications):
             raise Unreadable("cannot tell what this integral is over")
         if variable.is_array or (variable.ranges and not isinstance(x, Index)):
             return self.oracle.integral_over(body, variable)
+        subject, held = self.subject or ONE, Sym("_held")
+        # In p(δ) = ∫ p(δ | λ₂) p(λ₂) dλ₂, δ = λ₁/λ₂ stays as it is while λ₂ moves.
+        is_held = variable.name in names(subject) and len(names(subject) & self.oracle.unknowns) > 1
+        body = replace(body, {subject: held}) if is_held else body
+        if is_held and names(body) & names(subject) & self.oracle.unknowns - {variable.name}:
+            raise Unreadable("cannot tell what this integral holds fixed")
         if tree.low != UNSTATED:
-            return Integral(body, x, self(tree.low), self(tree.high))
-        if isinstance(variable.form, Points):
-            return Add(tuple(Let(x, value, body) for value in variable.form.values))
-        return total_of(body, x, variable.form.support)
+            total: Node = Integral(body, x, self(tree.low), self(tree.high))
+        elif isinstance(variable.form, Points):
+            total = Add(tuple(Let(x, value, body) for value in variable.form.values))
+        else:
+            total = total_of(body, x, variable.form.support)
+        return Let(held, subject, total) if is_held else total
+
+    def _integrated_out(self, body: Node) -> Node:
+        """With no d to say, an integral is over the one unknown in it that the chain is not about."""
+        about = self.meanings.about
+        present = names(self(body)) - names(self.subject or ONE) or names(self.subject or ONE)
+        self.meanings.about = about
+        found = [u.node for u in self.oracle.model.unknowns if u.name in present]
+        if len(found) != 1 and len(self.oracle.unknowns) > 1:
+            raise Unreadable("an integral has no d to say what it is over")
+        return found[0] if found else self.oracle.model.unknowns[0].node

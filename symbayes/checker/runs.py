@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
 
 from symbayes.checker.tokens import Unreadable
-from symbayes.notation.tree import DOTS, ONE, Big, Node, Sym, children, rebuilt
+from symbayes.errors import SymbayesError
+from symbayes.notation.evaluate import Scope
+from symbayes.notation.tree import DOTS, HALF, ONE, Add, Big, Neg, Node, Sym, call, children, names, rebuilt
 
 COUNTER = Sym("_k")
 
@@ -20,7 +24,20 @@ def collapsed(operator: str, terms: Sequence[Node]) -> list[Node]:
         body = _pattern(terms[start], terms[k + 1], ends)
         if body is not None and len(ends) == 1:
             return [*terms[:start], Big(operator, body, COUNTER, ONE, ends.pop()), *collapsed(operator, terms[k + 2 :])]
+    if 1 < k < len(terms) - 1 and (step := _unit_step(terms[k - 2], terms[k - 1])):
+        count = call("floor", (terms[k + 1] - terms[k - 1]) * step + HALF)
+        rest = Big(operator, Add((terms[k - 1], step * COUNTER)), COUNTER, ONE, count)
+        return [*terms[:k], rest, *collapsed(operator, terms[k + 2 :])]
     raise Unreadable("cannot tell what the dots stand for")
+
+
+def _unit_step(first: Node, second: Node) -> int:
+    """1 or -1 if the terms count up or down, as in r (r + 1) ⋯; otherwise 0."""
+    values: dict[Node, Fraction] = {Sym(name): Fraction(7 + k, 3) for k, name in enumerate(sorted(names(first)))}
+    with suppress(SymbayesError, TypeError):
+        if (step := Scope(values)(Add((second, Neg(first))))) in (1, -1):
+            return int(step)
+    return 0
 
 
 def _pattern(first: Node, last: Node, ends: set[Node]) -> Node | None:

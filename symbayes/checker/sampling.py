@@ -1,17 +1,21 @@
-"""Expectations over the data, with the unknowns held fixed."""
+"""Quantities that are found straight from the model's densities: means, and the distributions of statistics."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from mpmath import mp
 
 from symbayes.checker.integrals import integrate
-from symbayes.checker.scope import Computed, moved
-from symbayes.families.forms import Named
+from symbayes.checker.scope import Computed, Let, moved
+from symbayes.checker.tokens import Unreadable
+from symbayes.families.catalogue import CATALOGUE
+from symbayes.families.forms import Form, Mixture, Named, Points, total_of
+from symbayes.model.model import Model, raw_density
 from symbayes.model.variable import Variable
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.tree import Index, Mul, Node, Num, Sym
+from symbayes.notation.tree import HALF, ONE, Add, Big, Call, Frac, Index, Integral, Mul, Node, Num, Sym, call, names
 from symbayes.numerics.precision import Real, Unconverged
 from symbayes.steps.verdict import agree
 
@@ -64,3 +68,84 @@ def _one_mean(f: Callable[[Real], Real], now: Real, variable: Variable, row: Sco
         if support.discrete
         else integrate(weighted, low, high)
     )
+
+
+def mean_within(model: Model, g: Node, event: Node | None, *, after_data: bool) -> Node:
+    """The prior or posterior mean of g by integration, with the one unknown confined to the event."""
+    unknown, *others = model.unknowns
+    if others or unknown.is_array or unknown.ranges:
+        raise Unreadable("the model gives no formula for this expectation")
+    x, form = unknown.node, unknown.form
+    weight = [*([raw_density(model.data)] if after_data else []), *([call("indicator", event)] if event else [])]
+    parts = list(zip(form.weights, form.components, strict=True)) if isinstance(form, Mixture) else [(ONE, form)]
+
+    def total(body: Node) -> Node:
+        terms: list[Node] = []
+        for share, part in parts:
+            height = Mul((*weight, share, part.density(x), body))
+            terms += (
+                [Let(x, v, height) for v in part.values]
+                if isinstance(part, Points)
+                else [total_of(height, x, part.support)]
+            )
+        return Add(tuple(terms))
+
+    return Frac(total(g), total(ONE))
+
+
+class Statistic(NamedTuple):
+    """A multiple of the total of a sample, and the distribution of that total."""
+
+    multiple: Node
+    form: Form
+
+    def density(self, x: Node) -> Node:
+        if self.form.support.discrete:
+            return self.form.density(call("floor", x / self.multiple + HALF))
+        return Frac(self.form.density_anywhere(Frac(x, self.multiple)), self.multiple)
+
+    def probability(self, relation: str, bound: Node) -> Node:
+        support, x, end = self.form.support, Sym("_y"), Frac(bound, self.multiple)
+        if not support.discrete:
+            return Integral(
+                self.form.density_anywhere(x), x, *((end, support.high) if relation[0] == ">" else (support.low, end))
+            )
+        # A hair's breadth decides whether the bound itself is counted.
+        last = call("floor", end + Frac(Num(1 if relation in ("<=", ">") else -1), Num(10**9)))
+        below = Big("sum", self.form.density_anywhere(x), x, support.low, last)
+        return below if relation[0] == "<" else 1 - below
+
+
+def statistic(model: Model, g: Node) -> Statistic | None:
+    """For one observation, or a multiple of the total or the mean of a sample whose family is closed under sums."""
+    for variable in (v for v in model.data if not v.is_array and not v.censored):
+        form = variable.form
+        if g == variable.node:
+            return Statistic(ONE, form)
+        if not (variable.is_plain_sample and isinstance(form, Named) and form.family.total):
+            continue
+        n = variable.ranges[0].count
+        if (multiple := _multiple_of_total(g, variable, n)) and not names(Mul(form.arguments)) & set(
+            model.values.samples
+        ):
+            name, parameters = form.family.total(n, *form.parameters)
+            family = CATALOGUE[name]
+            is_in_trials = form.family is not CATALOGUE[form.family.name]
+            return Statistic(
+                multiple,
+                Named(family.counting_trials if is_in_trials and family.counting_trials else family, parameters),
+            )
+    return None
+
+
+def _multiple_of_total(g: Node, sample: Variable, n: Node) -> Node | None:
+    match g:
+        case Call("mean", (whole,)) if whole == sample.whole:
+            return Frac(ONE, n)
+        case Big("sum", Index(whole, (index,)), own, Num(1), count) if (whole, index, count) == (sample.whole, own, n):
+            return ONE
+        case Frac(top, bottom) if sample.name not in names(bottom):
+            return (inner := _multiple_of_total(top, sample, n)) and Frac(inner, bottom)
+        case Mul((*others, last)) if sample.name not in names(Mul(tuple(others))):
+            return (inner := _multiple_of_total(last, sample, n)) and Mul((*others, inner))
+    return None

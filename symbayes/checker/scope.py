@@ -18,10 +18,14 @@ from symbayes.notation.evaluate import Missing, Scope, root_of
 from symbayes.notation.floats import logarithm_in_floats
 from symbayes.notation.matrices import leaves
 from symbayes.notation.tree import (
+    INF,
+    NEG_INF,
+    ONE,
     Add,
     Big,
     Call,
     Compare,
+    Derivative,
     Frac,
     Group,
     Index,
@@ -36,6 +40,7 @@ from symbayes.notation.tree import (
     children,
     names,
     rebuilt,
+    replace,
     size,
     walk,
 )
@@ -66,6 +71,11 @@ class Computed(Node):
     at: Callable[[Scope], Number]
 
 
+def close_to(end: Node) -> Node:
+    """A value at which a formula has reached its limit, to within the tolerance of the test."""
+    return {INF: Num(10**14), NEG_INF: Num(-(10**14))}.get(end) or Add((end, Frac(ONE, Num(10**14))))
+
+
 def moved(scope: Any, variable: Node, value: Any) -> Any:
     """The scope with a variable, or one entry of it, set."""
     if isinstance(variable, Index):
@@ -75,6 +85,15 @@ def moved(scope: Any, variable: Node, value: Any) -> Any:
 
 evaluate.RULES[Let] = lambda scope, tree: moved(scope, tree.variable, scope(tree.value))(tree.body)
 evaluate.RULES[Computed] = lambda scope, tree: scope.remembered(tree, lambda: tree.at(scope))  # type: ignore[attr-defined]
+
+
+def derivative(body: Node, x: Node) -> Node:
+    """What is found by quadrature has too few digits for a tiny step, so it takes a wide five-point rule."""
+    if not any(isinstance(part, (Integral, Computed)) for part in walk(body)):
+        return Derivative(body, x)
+    step = x / 500
+    weights = {-2: 1, -1: -8, 1: 8, 2: -1}
+    return Frac(Add(tuple(Mul((Num(w), Let(x, x + k * step, body))) for k, w in weights.items())), 12 * step)
 
 
 class Working(World):
@@ -195,10 +214,17 @@ class _Integrand:
                 return _X if [scope(k) for k in indices] == self._entry else Known(scope(tree))
             case Let(variable, value, body) if self._name not in names(variable) | names(value):
                 return self._bound(moved(scope, variable, scope(value)), body)
+            case Let(Sym() as variable, value, body) if variable.name != self._name and _is_plain(body):
+                return self._bound(scope, replace(body, {variable: value}))
             case Big("sum" | "prod", body) if self._name not in names(tree.high) and scope(tree.high) <= LONGEST_SUM:
                 terms = tuple(self._bound(inner.changed({}), body) for inner in scope.terms(tree))
                 return Add(terms) if tree.operator == "sum" else Mul(terms)
         return _Deferred(lambda x: moved(scope, self._variable, x)(tree))
+
+
+def _is_plain(tree: Node) -> bool:
+    """Whether a value can be put in for a name wherever the name stands."""
+    return not any(isinstance(part, (Let, Computed, Integral, Derivative, Big)) for part in walk(tree))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

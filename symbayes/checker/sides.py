@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symbayes.checker.chains import Statement
@@ -21,6 +21,9 @@ class Side:
     subject: Node | None = None
     as_distribution: bool = False
     conditional: bool = False
+    # All the readings that it had before a step narrowed them, and the side and relation of that step.
+    set_aside: list[Reading] = field(default_factory=list)
+    source: tuple[Side, str] | None = None
 
     @classmethod
     def of(cls, formula: Node, *, subject: Node | None = None, is_abstract: bool = False) -> Side:

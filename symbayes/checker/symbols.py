@@ -34,6 +34,12 @@ def _is_total_of_one(tree: Node) -> bool:
     return False
 
 
+def _script_text(script: list[Token]) -> str:
+    """A letter with a tilde, which may be an index, is written y~."""
+    texts = [token.text for token in script if not token.is_("{", "}")]
+    return f"{texts[1]}~" if len(texts) == 2 and texts[0] == "tilde" else "".join(token.text for token in script)
+
+
 class SymbolParser(Cursor):
     def _name(self) -> Node:
         """A letter with its accent, subscripts and marks. A subscript on a sample or an array is an index."""
@@ -70,7 +76,8 @@ class SymbolParser(Cursor):
 
     def _mark(self, stem: str) -> str:
         """A prime, a star or a word above a letter makes another name of it."""
-        if self._peek().is_("'") and not self.vocabulary.model.values.shapes:
+        is_renamed = not self.vocabulary.has_matrices or stem in self.vocabulary.primed
+        if self._peek().is_("'") and is_renamed:
             self._next()
             return "′"
         if not self._peek().is_("^"):
@@ -90,9 +97,7 @@ class SymbolParser(Cursor):
             "B",
             "pred",
         ) and not (stem == "e" or self.vocabulary.own(text))
-        if text and (
-            set(text) == {"*"} or is_label or (set(text) == {"'"} and not self.vocabulary.model.values.shapes)
-        ):
+        if text and (set(text) == {"*"} or is_label or (set(text) == {"'"} and is_renamed)):
             return "′" * len(text) if text[0] == "'" else "∗" if text[0] == "*" else text.strip("()")
         if re.fullmatch(r"\([a-z]\)", text) and self.vocabulary.indexed(stem):
             self.tokens[self.at : self.at] = [inside[0]._replace(text="_"), inside[1]]
@@ -116,7 +121,7 @@ class SymbolParser(Cursor):
         return []
 
     def _spelled(self, stem: str, accent: str, scripts: list[list[Token]], marks: str) -> Node:
-        texts = ["".join(token.text for token in script) for script in scripts]
+        texts = [_script_text(script) for script in scripts]
         if texts[-1:] and texts[-1] in ("bar", "hat", "tilde"):
             accent, texts, scripts = texts[-1], texts[:-1], scripts[:-1]
         sample, marks = self.vocabulary.indexed(stem), marks.strip()
@@ -129,7 +134,7 @@ class SymbolParser(Cursor):
             return Sym(sample)
         if len(texts) == 1 and texts[0].isalnum() and len(texts[0]) == 2 <= self.vocabulary.rank(sample):
             return Index(Sym(sample), tuple(Num(int(c)) if c.isdigit() else Sym(c) for c in texts[0]))
-        is_index = all(re.fullmatch(r"[1-9]\d*|[a-zA-Z]|[a-z]-1", text) for text in texts) and len(
+        is_index = all(re.fullmatch(r"[1-9]\d*|[a-zA-Z]~?|[a-z]-1", text) for text in texts) and len(
             texts
         ) <= self.vocabulary.rank(sample)
         is_update = (
@@ -172,7 +177,7 @@ class SymbolParser(Cursor):
         stem = name.name.split("_")[0]
         if opener.is_("{") and not function and stem not in ("Gamma", *words.OPERATORS):
             return name
-        start, inside = self.at, self._enclosed()
+        start, inside = self.at, self._opened(self._enclosed())
         if function:
             arguments = tuple(self._inner(part) for part in split(inside, ","))
             if function in ("sum", "prod") and len(arguments) == 1:
@@ -222,6 +227,7 @@ class SymbolParser(Cursor):
             ("I", 1, 2): "beta_below",
             ("Gamma", 1, 1): "multigamma",
             ("t", 1, 2): "t",
+            ("T", 1, 2): "t",
         }.get((stem, len(scripts), len(arguments)))
         name = (
             "besseli"
@@ -268,18 +274,30 @@ class SymbolParser(Cursor):
 
     def _indicator(self) -> Node:
         """1{θ > y}, I(θ > y), 1_{θ > y} or I_(0, θ)(y)."""
-        where = self._inner(self._script()) if self._took("_") else None
+        where = self._condition(self._script()) if self._took("_") else None
         if isinstance(where, Group) and len(where.items) == 2:
             x = self._inner(self._enclosed()) if self._peek().is_("(") else None
             if x is None:
                 raise Unreadable("an indicator needs its variable")
             where = Compare(("<=", "<="), (where.items[0], x, where.items[1]))
-        parts = [where] if where else [self._inner(part) for part in split(self._enclosed(), ",")]
+        parts = [where] if where else [self._condition(part) for part in split(self._enclosed(), ",")]
         # Every test point is on the simplex already, to within rounding.
-        parts = [p for p in parts if not _is_total_of_one(p)]
+        parts = [p for p in parts if p != ONE and not _is_total_of_one(p)]
         if not parts:
             return ONE
         return call("indicator", parts[0] if len(parts) == 1 else Logic("and", tuple(parts)))
+
+    def _condition(self, tokens: list[Token]) -> Node:
+        """x ∈ [a, b] is a pair of inequalities. A set of numbers is the support, which every test point is in."""
+        k = next((k for k, token in enumerate(tokens) if token.kind == "relation" and token.text == "in"), 0)
+        where = tokens[k + 1 :]
+        if not k or not where:
+            return self._inner(tokens)
+        if where[0].is_("(", "[") and len(ends := split(where[1:-1], ",")) == 2:
+            signs = tuple("<=" if bracket.is_("[", "]") else "<" for bracket in (where[0], where[-1]))
+            return Compare(signs, tuple(map(self._inner, (ends[0], tokens[:k], ends[1]))))
+        is_fixed = all(token.kind != "word" or token.text in ("N", "Z", "R") for token in where)
+        return ONE if is_fixed and not any(self.vocabulary.own(t.text) for t in where) else self._inner(tokens)
 
     def applied(self, head: Node | None, inside: list[Token]) -> Node:
         """What comes before a bar or a semicolon, and what after."""

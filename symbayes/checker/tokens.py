@@ -34,6 +34,8 @@ class Token(NamedTuple):
     text: str
     line: int
     tight: bool = True
+    # Put in by the checker, as a guess at what the author left out.
+    is_supplied: bool = False
 
     def is_(self, *signs: str) -> bool:
         return self.kind == "sign" and self.text in signs
@@ -71,6 +73,9 @@ class Lexer:
 
     def __init__(self, macros: dict[str, Macro], is_word: Callable[[str], bool]) -> None:
         self.macros, self.is_word = macros, is_word
+        # What is written under a brace or over a sign, as equations: it may be all that defines a name.
+        self.asides: list[list[Token]] = []
+        self._is_aside = False
 
     def __call__(self, text: str, line: int, *, plain: bool) -> list[Token]:
         raws = []
@@ -110,8 +115,17 @@ class Lexer:
             if text == "{" and pending and pending[0].text == "}" and not takes_group:
                 pending.popleft()
                 continue
+            if (
+                text == "{"
+                and len(pending) > 1
+                and pending[1].text == "}"
+                and _is_operator(pending[0].text)
+                and not takes_group
+            ):
+                del pending[1]  # braces that only change the spacing, as in a{=}1
+                continue
             takes_group = text in ("^", "_") or (takes_group and text.isspace())
-            if text.isspace() or text in words.IGNORED or text == "{}" or (text == "~" and not plain):
+            if text.isspace() or text in words.IGNORED or text == "{}" or (text in ("~", "~~") and not plain):
                 if text in ("\\left", "\\right") and pending and pending[0].text == ".":
                     pending.popleft()
                 tight = tight and text.startswith("\\") and text[1:].isalpha()
@@ -123,6 +137,8 @@ class Lexer:
     def _read(self, text: str, line: int, pending: deque[Raw], plain: bool) -> Iterable[Token]:
         if text.startswith("\\") and (found := self._command(text, line, pending)) is not None:
             return found
+        if text == "~=" and not plain:
+            text = "="
         if text in words.RELATIONS or text == "~" or (plain and text.lower() in ("propto", "approx")):
             return [Token("relation", words.RELATIONS.get(text, text.lower()), line)]
         if text in words.SIGNS or text == "%":
@@ -173,17 +189,31 @@ class Lexer:
         if text in words.DROPPED:
             _argument(pending)
             return []
-        if text in ("\\textcolor", "\\overset", "\\stackrel", "\\underset", "\\colorbox", "\\cancelto"):
-            _argument(pending)
+        if text in words.ANNOTATED:
+            self._set_aside(_argument(pending))
+            if words.ANNOTATED[text]:
+                pending.appendleft(Raw(words.ANNOTATED[text], line))
+                return []
             text = "\\boxed"
         if text in words.TRANSPARENT:
-            _unwrap(text, line, pending)
+            self._set_aside(_unwrap(text, line, pending))
+            return []
+        if text in words.BRACKETS and pending and pending[0].text == "{":
+            opener, closer = (Raw(bracket, line) for bracket in words.BRACKETS[text])
+            pending.extendleft(reversed([opener, *_argument(pending), closer]))
             return []
         if text in words.WORDY:
             return self._wordy(_argument(pending), line, pending)
         if text in words.RELATIONS or text in words.SIGNS or not text[1:].isalpha():
             return None
         return [Token("word", self._named(text[1:]), line)]
+
+    def _set_aside(self, raws: list[Raw]) -> None:
+        # Only the outermost, so that nested braces are not read over and over.
+        if any(raw.text == "=" for raw in raws) and not self._is_aside:
+            self._is_aside = True
+            self.asides.append(list(self._tokens(deque(raws), plain=False)))
+            self._is_aside = False
 
     def _named(self, name: str) -> str:
         """A macro from another file, such as \\btheta, is taken for the name in it."""
@@ -222,6 +252,10 @@ class Lexer:
         return [Token("prose", text.strip(), line)] if text.strip() else []
 
 
+def _is_operator(text: str) -> bool:
+    return text in words.RELATIONS or words.SIGNS.get(text) in ("+", "|")
+
+
 def _exponent(pending: deque[Raw]) -> str:
     ahead = "".join(pending[k].text for k in range(min(3, len(pending))))
     found = re.match(r"e-?\d{1,4}(?![\d.])", ahead)
@@ -230,7 +264,9 @@ def _exponent(pending: deque[Raw]) -> str:
     return found[0] if found else ""
 
 
-def _unwrap(command: str, line: int, pending: deque[Raw]) -> None:
+def _unwrap(command: str, line: int, pending: deque[Raw]) -> list[Raw]:
+    """Leaves the command's argument in its place. Returns any label on a brace, equated to what it labels."""
+    label: list[Raw] = []
     if pending and pending[0].text == "<":  # a Beamer overlay
         while pending and pending.popleft().text != ">":
             pass
@@ -240,12 +276,15 @@ def _unwrap(command: str, line: int, pending: deque[Raw]) -> None:
         pending.popleft()
     if is_brace and pending and pending[0].text in "_^":
         pending.popleft()
-        _argument(pending)
+        label = [raw for raw in _argument(pending) if words.RELATIONS.get(raw.text) != "="]
     if [raw.text for raw in inside] == ["1"] and command.startswith(("\\math", "\\b")):
         inside = [Raw("\\indicator", line)]
+    first = next((raw.text for raw in inside if not raw.text.isspace()), "")
+    is_group = is_brace and words.SIGNS.get(first) not in ("+", "-", "*", "/")
     pending.extendleft(
-        reversed([Raw("{", line), *inside, Raw("}", line)] if is_brace else [*inside, Raw("\\mleft", line)])
+        reversed([Raw("{", line), *inside, Raw("}", line)] if is_group else [*inside, Raw("\\mleft", line)])
     )
+    return [*label, Raw("=", line), *inside] if label else []
 
 
 def _argument(pending: deque[Raw]) -> list[Raw]:

@@ -34,6 +34,7 @@ def look(name: str) -> str:
 
 def family_named(word: str) -> Family | None:
     """dbeta is R's name for a beta density."""
+    word = re.sub(r"(?i)^(half|truncated|trunc)(?=.{3})", "", word)
     for spelled in (word, word.removeprefix("d")):
         if found := find_family(spelled) or CATALOGUE.get(OTHER_FAMILY_NAMES.get(spelled.lower(), "")):
             return found if spelled == word or len(spelled) > 2 else None
@@ -60,7 +61,14 @@ class Vocabulary:
         capitals = {name.title(): name for name in self.unknowns if name in CAPITAL_WHEN_RANDOM}
         self._looks = capitals | {look(name): name for name in self.names}
         self.has_angles = any(getattr(getattr(v.form, "family", None), "periodic", False) for v in model.variables)
+        vectors = [v for v in model.variables if v.is_array and v.form.support.space in ("vector", "definite")]
+        self.has_matrices = bool(vectors) or any(len(shape) == 2 for shape in values.shapes.values())
+        # Letters that the working puts a prime on to make a new name, where a prime could be a transpose.
+        self.primed: set[str] = set()
         self.indices = {index.name for variable in model.variables for index, _ in variable.ranges}
+
+    def also_call(self, name: str, letter: str) -> None:
+        self._looks.setdefault(letter, name)
 
     def own(self, name: str) -> str | None:
         """The model's spelling of a name."""
@@ -69,9 +77,9 @@ class Vocabulary:
     def indexed(self, stem: str) -> str | None:
         """The model's sample or array of this letter, in either case."""
         values = self.model.values
-        found = self.own(stem) or (
-            self.own(stem.swapcase()) if len(stem) == 1 and stem.swapcase() in self.data else None
-        )
+        other = stem.swapcase()
+        has_rows = other.isupper() and len(values.shapes.get(other, ())) == 2 and other not in self.unknowns
+        found = self.own(stem) or (self.own(other) if len(stem) == 1 and (other in self.data or has_rows) else None)
         return found if found in values.samples or found in values.shapes else None
 
     def rank(self, name: str) -> int:

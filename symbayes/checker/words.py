@@ -11,7 +11,7 @@ def _each(table: dict[str, str]) -> dict[str, str]:
 
 RELATIONS = _each(
     {
-        "=": r"= == := =: \equiv \coloneqq \triangleq \defeq ≡ ≔ \eqqcolon",
+        "=": r"= == := =: \equiv \coloneqq \triangleq \defeq ≡ ≔ \eqqcolon \eqdef \coloneq",
         "propto": r"\propto \varpropto ∝",
         "approx": r"\approx \simeq \cong \doteq \approxeq ≈ ≃ ~= ~~",
         "~": r"\sim \thicksim ∼ \iid \simiid \iidsim \distas",
@@ -61,6 +61,7 @@ SIGNS = _each(
         "hat": r"\hat \widehat",
         "tilde": r"\tilde \widetilde \utilde \undertilde",
         "floor": r"\lfloor",
+        "cup": r"\cup ∪",
         "end floor": r"\rfloor",
     }
 ) | {sign: sign for sign in "{}_&,;:!."}
@@ -69,7 +70,7 @@ IGNORED = frozenset(
     \Biggr \bigm \Bigm \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \pause \allowbreak
     \small \large \Large \huge \LARGE \normalsize \footnotesize \bf \rm \it \cal \sf \itshape \boldmath \thinspace
     \enspace \space \hfill \qed \qedhere \blacksquare \square \centering \noindent \displaybreak \hline \mleft
-    \mright $ \( \)""".split()
+    \smallskip \medskip \bigskip \mathstrut \strut \negthinspace \mright $ \( \)""".split()
 ) | {"\\ ", "\\\n"}
 # Commands that go with their argument, and those that leave it behind.
 DROPPED = frozenset(
@@ -84,6 +85,20 @@ WORDY = frozenset(
     r"""\text \textrm \textit \textbf \textsf \texttt \textnormal \textup \textsc \mbox \hbox \mathrm \mathit
     \mathsf \mathtt \operatorname \operatorname* \intertext \shortintertext \emph""".split()
 )
+# Commands whose first argument is a remark on what follows, or on the relation that they stand for.
+ANNOTATED = {
+    **dict.fromkeys(r"\textcolor \overset \stackrel \underset \colorbox \cancelto".split(), ""),
+    r"\xlongequal": "=",
+    r"\xrightarrow": r"\to",
+    r"\xRightarrow": r"\Rightarrow",
+}
+# What authors call their own brackets, for when the macro is defined in another file.
+BRACKETS = {
+    **dict.fromkeys(
+        r"\p \paren \parens \prn \pqty \rbr \qty \brac \bra \bk \bracket \brackets \bqty \sbr".split(), "()"
+    ),
+    **dict.fromkeys(r"\braces \cbr \Bqty \set".split(), "[]"),
+}
 VARIANTS = {f"var{name}": name for name in ("theta", "phi", "epsilon", "sigma", "rho", "pi")} | {"ell": "ell"}
 FUNCTIONS = _each(
     {

@@ -1,0 +1,109 @@
+"""The quantities that a working is likely to use without defining them."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from mpmath import mp
+
+from symbayes.checker.oracle import Oracle
+from symbayes.checker.scope import Computed, Let
+from symbayes.checker.tokens import Unreadable
+from symbayes.errors import SymbayesError
+from symbayes.families.forms import Named
+from symbayes.notation.evaluate import Scope
+from symbayes.notation.matrices import leaves
+from symbayes.notation.tree import Big, Group, Mul, Node, Sym, call, names, walk
+from symbayes.numerics.precision import Unconverged, real
+from symbayes.steps.blocks import Chain
+
+RESIDUAL_SQUARES = ("SSE", "RSS", "SSR", "SS_E", "SS_res")
+
+
+def landmarks(oracle: Oracle) -> list[Node]:
+    """Quantities that a working is likely to give a name: parameters, statistics and sums of squares."""
+    found: list[Node] = []
+    for variable in (v for v in oracle.model.data if v.is_plain_sample and not v.is_array):
+        y, n, mean = variable.node, variable.ranges[0].count, call("mean", variable.whole)
+        spread = variable.over_sample("sum", (y - mean) ** 2)
+        found += [variable.over_sample("sum", y), mean, spread, spread / (n - 1), spread / n]
+    for unknown in oracle.model.unknowns:
+        for given in dict.fromkeys([oracle.data, oracle.data | oracle.unknowns - {unknown.name}]):
+            member = oracle.member(unknown.node, given)
+            found += member.parameters if member else ()
+    with suppress(SymbayesError):
+        blocks = (b for section in oracle.chain(oracle.unknowns, oracle.data).sections for b in section.blocks)
+        found += [oracle.plain(b.steps[0].formula) for b in blocks if isinstance(b, Chain) and isinstance(b.left, Sym)]
+    found += map(oracle.plain, list(oracle.bench.definitions.values()))
+    return list(
+        dict.fromkeys(
+            [
+                *found,
+                *(
+                    part
+                    for formula in found
+                    for part in walk(formula)
+                    if isinstance(part, Big) and part.operator == "sum"
+                ),
+            ]
+        )
+    )
+
+
+def usual_meanings(oracle: Oracle, name: str) -> list[Node]:
+    """What custom suggests for θ̂, or for a residual sum of squares."""
+    stem, *scripts = name.split("_")
+    unknown, found = next((u for u in oracle.model.unknowns if u.name == stem), None), []
+    fitted = _least_squares(oracle)
+    if unknown and scripts[-1:] == ["hat"]:
+        found += [fitted[unknown.whole]] if unknown.whole in fitted else []
+        with suppress(Unreadable):
+            found.append(oracle.estimate(unknown))
+        for kind in ("E", "mode"):
+            with suppress(Unreadable):
+                found.append(oracle.summary(kind, [unknown.node], oracle.data))
+    if name in RESIDUAL_SQUARES and (residuals := _residuals(oracle)):
+        squares: Node = Mul((call("transpose", residuals), residuals))
+        at_best = squares
+        for variable, value in fitted.items():
+            at_best = Let(variable, value, at_best)
+        found += [at_best, squares]
+    return found
+
+
+def _residuals(oracle: Oracle) -> Node | None:
+    """The vector of observations less their means."""
+    (y, *others), shapes = oracle.model.data, oracle.model.values.shapes
+    mean = y.form.fact("mean") if isinstance(y.form, Named) else None
+    if others or not mean or len(y.ranges) + len(shapes.get(y.name, ())) != 1:
+        return None
+    residual = y.node - Group("()", (mean.formula,))
+    return y.over_sample("list", residual) if y.ranges else residual
+
+
+def _least_squares(oracle: Oracle) -> dict[Node, Node]:
+    """The estimate of each unknown in the mean. It has a value only if the mean is linear in them."""
+    residuals = _residuals(oracle)
+    free = [u for u in oracle.model.unknowns if residuals and u.name in names(residuals)]
+    if not residuals or any(u.ranges or not isinstance(u.node, Sym) for u in free):
+        return {}
+
+    def split(scope: Scope, flat: list[Any]) -> dict[Node, Any]:
+        entries = iter(flat)
+        return {u.node: tuple(next(entries) for _ in scope(u.node)) if u.is_array else next(entries) for u in free}
+
+    def solution(scope: Scope) -> dict[Node, Any]:
+        def at(flat: list[Any]) -> Any:
+            return mp.matrix([real(r) for r in leaves(scope.changed(split(scope, flat))(residuals))])
+
+        count = sum(len(list(leaves(scope(u.node)))) for u in free)
+        start = at([0] * count)
+        design = mp.matrix([list(start - at([int(j == k) for j in range(count)])) for k in range(count)]).T
+        best = mp.lu_solve(design, start)
+        if not mp.norm(at(list(best)) - (start - design * best)) < 1e-12:
+            raise Unconverged("the mean is not linear in the unknowns")
+        return split(scope, list(best))
+
+    uses = Group("", tuple(Sym(name) for name in sorted(names(residuals) - oracle.unknowns)))
+    return {u.node: Computed(uses, lambda scope, x=u.node: solution(scope)[x]) for u in free}  # type: ignore[misc]

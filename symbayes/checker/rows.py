@@ -1,0 +1,181 @@
+"""From the tokens of one passage to its rows, without the layout and the remarks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from symbayes.checker import words
+from symbayes.checker.tokens import Token
+
+CLAIMS = ("=", "propto", "approx", "~")
+OPENERS, CLOSERS = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
+GRIDS = ("matrix", "pmatrix", "bmatrix", "vmatrix", "smallmatrix", "cases", "dcases")
+OPERATIONS = ("+", "-", "*", "/")
+
+
+def depths(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:
+    """Each token with the number of brackets around it."""
+    depth = 0
+    for token in tokens:
+        depth = max(0, depth - (token.is_(*CLOSERS) or (token.kind == "end" and token.text in GRIDS)))
+        yield token, depth
+        depth += token.is_(*OPENERS) or (token.kind == "begin" and token.text in GRIDS)
+
+
+def rows_of(tokens: list[Token], is_word: Callable[[str], bool], *, plain: bool) -> Iterator[list[Token]]:
+    tokens = _with_prose(tokens, is_word) if plain else tokens
+    return map(_without_remarks, _rows(_balanced(_as_grids(_tidied(tokens)))))
+
+
+def _balanced(tokens: Sequence[Token]) -> list[Token]:
+    """A bracket is closed, at the latest, where the next row starts a new step."""
+    kept: list[Token] = []
+    opened: list[Token] = []
+    for k, token in enumerate(tokens):
+        following = next((t for t in tokens[k + 1 : k + 4] if not t.is_("&", "gap")), token)
+        is_new_step = token.is_("row") and following.kind == "relation" and following.text in CLAIMS
+        if is_new_step and all(opener.kind == "sign" for opener in opened):
+            kept += [Token("sign", ")", token.line, is_supplied=True)] * len(opened)
+            opened.clear()
+        if token.is_(*OPENERS) or token.kind == "begin":
+            opened.append(token)
+        elif token.is_(*CLOSERS) or token.kind == "end":
+            del opened[-1:]
+        kept.append(token)
+    return kept
+
+
+def _tidied(tokens: Sequence[Token]) -> list[Token]:
+    """With both commas in y₁, … yₙ, "+ other terms" as a constant, and no "∀i" or units."""
+    kept: list[Token] = []
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        if token.text == "forall" or (before and before.text == "forall" and token.kind == "word"):
+            kept += [] if after and after.is_(*CLOSERS) or token.text == "forall" else [token._replace(kind="prose")]
+            continue
+        if token.kind == "prose" and before and before.is_("+") and re.search(r"term|const|indep|free", token.text):
+            kept.append(token._replace(kind="word", text="const"))
+            continue
+        if token.kind == "word" and before and before.kind == "prose" and kept and kept[-1].text == "const":
+            continue
+        if (
+            token.kind == "prose"
+            and before
+            and before.kind in ("number", "sign")
+            and before.text[-1].isdigit()
+            and after
+            and after.is_(")")
+        ):
+            continue
+        if token.text == "because" and token.kind == "word":
+            token = token._replace(kind="prose")
+        comma = token._replace(text=",")
+        is_between = token.is_("dots") and before is not None and after is not None
+        if (
+            is_between
+            and before
+            and after
+            and after.is_(",")
+            and (before.is_("}") or before.kind in ("word", "number"))
+        ):
+            kept.append(comma)
+        kept.append(token)
+        if is_between and before and after and before.is_(",") and after.kind == "word":
+            kept.append(comma)
+    return kept
+
+
+def _as_grids(tokens: list[Token]) -> list[Token]:
+    """An array inside brackets is a matrix, or after a brace it is cases; any other just lays out rows."""
+    tokens, opened = list(tokens), []
+    for k, token in enumerate(tokens):
+        if token.kind == "begin" and token.text == "array":
+            opened.append(
+                "cases"
+                if k and tokens[k - 1].is_("\\{")
+                else "matrix"
+                if k and tokens[k - 1].is_("(", "[")
+                else "array"
+            )
+            tokens[k] = token._replace(text=opened[-1])
+            if opened[-1] == "cases":
+                tokens[k - 1] = Token("begin", "rows", token.line)
+        elif token.kind == "end" and token.text == "array" and opened:
+            tokens[k] = token._replace(text=opened.pop())
+    return [token for token in tokens if token.kind not in ("begin", "end") or token.text in GRIDS]
+
+
+def _rows(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+    """A row that ends inside a bracket runs on. A second column of reasons is dropped."""
+    row: list[Token] = []
+    grids = 0
+    for token, depth in depths(tokens):
+        grids += (token.kind == "begin") - (token.kind == "end")
+        if token.is_("row") and not depth:
+            yield _without_columns(row)
+            row = []
+        elif grids or not (depth and token.is_("row", "&", "gap")):
+            row.append(token)
+    yield _without_columns(row)
+
+
+def _without_columns(row: list[Token]) -> list[Token]:
+    kept: list[Token] = []
+    for k, (token, depth) in enumerate(depths(row)):
+        if not token.is_("&") or depth:
+            kept.append(token)
+        elif any(t.kind == "relation" for t in kept[:-1]) and kept[-1].kind != "relation" and row[k + 1 : k + 2] != []:
+            is_aligning = row[k + 1].kind == "relation" or row[k + 1].is_(*OPERATIONS) or kept[-1].is_(*OPERATIONS)
+            kept += [] if is_aligning else [Token("sign", "gap", token.line)]
+    return kept
+
+
+def _with_prose(tokens: list[Token], is_word: Callable[[str], bool]) -> list[Token]:
+    """In plain text, a word is prose unless it is a name, or is joined to the formula by a sign."""
+
+    def is_prose(k: int) -> bool:
+        token, neighbours = tokens[k], tokens[max(k - 1, 0) : k] + tokens[k + 1 : k + 2]
+        if token.kind != "word" or (k and tokens[k - 1].is_("_")):
+            return False
+        if token.text.lower() in words.PROSE and not is_word("\\" + token.text):
+            return True
+        is_joined = any(t.kind == "relation" or t.is_(*OPERATIONS, "^", "_", "|") for t in neighbours)
+        is_applied = any(t.is_("(", "[") and t.tight for t in tokens[k + 1 : k + 2])
+        is_label = any(t.is_(":") for t in tokens[k + 1 : k + 2])
+        is_name = (
+            is_word(token.text)
+            and token.text.lower() not in (*words.ROLES, *words.KEYWORDS, *words.REST)
+            and not is_label
+        )
+        is_in_words = sum(t.kind == "word" and not is_word(t.text) and len(t.text) > 2 for t in neighbours) > 0
+        return len(token.text) > 1 and not (
+            is_applied
+            or (is_name and not (is_in_words and not is_joined))
+            or is_joined
+            or (neighbours[:1] and neighbours[0].is_(",", "(") and not is_in_words and len(token.text) < 5)
+        )
+
+    return [token._replace(kind="prose") if is_prose(k) else token for k, token in enumerate(tokens)]
+
+
+def _without_remarks(row: list[Token]) -> list[Token]:
+    """Less any bracket at the top level that is a remark in words, such as (by Bayes' rule), or a tag such as (3)."""
+    kept: list[Token] = []
+    start = 0
+    for token, depth in depths(row):
+        start = len(kept) if not depth and token.is_(*OPENERS) else start
+        kept.append(token)
+        if not depth and token.is_(*CLOSERS) and start < len(kept) - 2:
+            inside, is_apart = (
+                kept[start + 1 : -1],
+                not kept[start].tight and not (start and kept[start - 1].is_(*OPERATIONS)),
+            )
+            is_tag = (
+                len(inside) == 1
+                and token is row[-1]
+                and (inside[0].kind == "number" or inside[0].is_("*"))
+                and start > 2
+            )
+            if is_apart and (inside[0].kind == "prose" or (is_tag and kept[start - 1].kind != "relation")):
+                kept[start:] = [Token("prose", "", token.line)]
+    return kept
