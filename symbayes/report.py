@@ -16,6 +16,7 @@ from symbayes.checker.findings import CORRECT, UNSURE, WRONG, Finding
 from symbayes.checker.judge import Judge
 from symbayes.checker.passages import read_document
 from symbayes.checker.products import UNSTATED
+from symbayes.checker.scope import Computed, Let
 from symbayes.checker.tokens import Lexer
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.errors import SymbayesError
@@ -107,6 +108,10 @@ def _printable(tree: Node) -> Node:
             return Big(operator, body, index, low, DOTS)
         case Frac(Num(1), Frac(Num(1), inner) | Pow(inner, Num(-1))):
             return inner
+        case Let(_, _, body):
+            return body
+        case Computed():
+            return DOTS
         case Integral(body, variable, low, _) if low == UNSTATED:
             return call("over", variable, body)
     return tree

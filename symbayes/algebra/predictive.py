@@ -46,9 +46,11 @@ def future_of(bench: Bench, variable: Variable) -> Variable:
 
 
 def _future_trials(bench: Bench) -> Node:
-    """trials_new is shown as a letter."""
-    name = bench.fresh(["m", "k", "N"], ["new"])
-    bench.model.values.scalars[name] = bench.model.values.scalars[Sym("trials_new")]
+    """trials_new is shown as a letter, and always the same one."""
+    scalars, own = bench.model.values.scalars, Sym("trials_new")
+    shown = (key for key, value in scalars.items() if value is scalars[own] and min(names(key)).endswith("_new"))
+    name = next((key for key in shown if key != own), None) or bench.fresh(["m", "k", "N"], ["new"])
+    scalars[name] = scalars[own]
     bench.symbols.declare(name, positive=True, role=Role.SIZE)
     return name
 

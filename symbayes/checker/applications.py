@@ -40,6 +40,7 @@ from symbayes.notation.tree import (
     Sym,
     Text,
     call,
+    children,
     names,
     walk,
 )
@@ -203,6 +204,8 @@ class Applications(Naming):
         """A likelihood is defined only up to a constant factor."""
         whole = self.meanings.likelihood(self._items([*tree.arguments, *tree.given]))
         is_at_a_value = isinstance(whole, Let) and not names(whole.value) & self.oracle.unknowns
+        # One value says nothing about which multiple is meant.
+        self.reading.is_guess |= is_at_a_value
         if (
             self.reader.likelihood
             and stem == "L"
@@ -220,8 +223,6 @@ class Applications(Naming):
             return reduce(
                 Derivative, [self.oracle.model.unknowns[0].node] * order, call("log", whole) if is_logged else whole
             )
-        # One value says nothing about a multiple, so only the likelihood itself can be tested there.
-        self.reading.is_guess |= is_at_a_value
         if is_at_a_value or self.choose("exact likelihood", 2) == (tree is self._top):
             return call("log", whole) if is_logged else whole
         return Add((call("log", whole), SOME_TERM)) if is_logged else Mul((SOME_CONSTANT, whole))
@@ -259,6 +260,15 @@ class Applications(Naming):
         ]:
             ends[(operator[0] == "<") == is_after] = self(other)
         return Add((call("Phi", ends[1]), Neg(call("Phi", ends[0]))))
+
+    def _is_scalar(self, x: Node) -> bool:
+        """Whether every array in it is taken by one of its entries."""
+        if isinstance(x, Index):
+            return len(x.indices) == self.vocabulary.rank(min(names(x.base)))
+        if isinstance(x, Sym):
+            variable = self.oracle.variables.get(x.name)
+            return not (variable.is_array if variable else x.name in self.oracle.model.values.shapes)
+        return all(map(self._is_scalar, children(x)))
 
     def _family_meant(self, stem: str, tree: Apply) -> Family:
         """A name that is not in the catalogue may be the author's own for the family that its variable has."""
@@ -305,6 +315,7 @@ class Applications(Naming):
             collapsed("list", [self(raw) for raw in raws]),
             self.vocabulary,
             self.choose,
+            is_scalar=self._is_scalar(x),
         )
         self.reading.remarks += [f"the parameter: the {remark}"] if remark else []
         return sample.over_sample("prod", formula) if sample else formula

@@ -118,7 +118,9 @@ def _slack(a: Node, relation: str, b: Node, trial: Trial, is_rough: bool) -> Rea
     """How far the ratio of the sides moves if each rounded figure is off by one in its last place."""
 
     def ratios(first: Node, second: Node) -> list[Real]:
-        found = [_value(scope, second) / (_value(scope, first) or mp.nan) for scope in trial.scopes]
+        found = [
+            y / (x or mp.nan) for x, y in zip(*(trial.values(side, _value) for side in (first, second)), strict=True)
+        ]
         found = [ratio for ratio in found if mp.isfinite(ratio)]
         return [ratio / (found[0] or mp.nan) for ratio in found] if relation == "propto" else found
 

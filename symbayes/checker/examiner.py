@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from symbayes.checker import givens
 from symbayes.checker.aliases import adopt_aliases
@@ -21,6 +22,7 @@ from symbayes.checker.naming import Reading
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import parse
 from symbayes.checker.reading import Reader
+from symbayes.checker.scope import Computed
 from symbayes.checker.sides import Side, Step
 from symbayes.checker.situations import Situation
 from symbayes.checker.tokens import Token, Unreadable
@@ -45,7 +47,7 @@ from symbayes.steps.blocks import Say
 from symbayes.steps.verdict import Verdict
 
 MOST_EXAMPLES = 4
-
+MOST_PAIRS = 60
 LONGEST_WORLD = 12
 
 
@@ -189,7 +191,7 @@ class Examiner:
 
     @cached_property
     def valued(self) -> set[str]:
-        found = {name for key in self.oracle.model.values.scalars for name in names(key)}
+        found = set()
         for _, situation in self._examples:
             values = situation.values
             found |= {*values.lists, *values.summarised}.union(*map(names, values.scalars))
@@ -234,44 +236,36 @@ class Examiner:
         self, before: Side, relation: str, side: Side, about: Sequence[tuple[Node, ...]], *, narrow: bool = False
     ) -> Comparison:
         """Holds if any reading of the two does, in any situation. Otherwise, the likeliest reading's outcome."""
-        outcomes: list[Comparison] = []
-        pairs = sorted(
-            ((i + j, a, b) for i, a in enumerate(before.readings) for j, b in enumerate(side.readings)),
-            key=lambda pair: pair[0],
-        )
-        is_numerical = any(
-            isinstance(p, Rounded) for r in (before.readings[0], side.readings[0]) for p in walk(r.tree)
-        ) or not names(side.readings[0].tree)
-        for situation in self.situations():
-            for position, (_, a, b) in enumerate(pairs[:60]):
-                for varied in (
-                    about
-                    if relation != "="
+        pairs = sorted(product(enumerate(before.readings), enumerate(side.readings)), key=lambda p: p[0][0] + p[1][0])
+        failures: list[Comparison] = []
+        for situation in self._situations_for(before.reading, side.reading):
+            for position, ((_, a), (_, b)) in enumerate(pairs[:MOST_PAIRS]):
+                is_loose = (
+                    relation != "="
                     or a.is_distribution
                     or b.is_distribution
                     or SOME_CONSTANT in walk(Mul((a.tree, b.tree)))
-                    else about[:1]
-                ):
+                )
+                for varied in about if is_loose else about[:1]:
                     try:
                         found = self.compared(a, relation, b, varied, situation)
                     except Unreadable as error:
                         found = Comparison(Verdict.UNDECIDED, str(error))
                     if found.verdict is Verdict.HOLDS:
                         if narrow:
-                            side.set_aside, side.source = side.readings, (before, relation)
-                            side.readings = [
-                                b,
-                                *(
-                                    other
-                                    for other in side.readings
-                                    if other is not b and other.picks.get("bare", 0) == b.picks.get("bare", 0)
-                                ),
-                            ][:4]
+                            side.settle_on(b, before, relation)
                         return found
-                    if not position and varied == about[0]:
-                        outcomes.append(found)
-        # Figures are judged at the values given, and formulas at any values.
-        return outcomes[1] if is_numerical and len(outcomes) > 1 else outcomes[0]
+                    failures += [found] if not position and varied == about[0] else []
+        return failures[0]
+
+    def _situations_for(self, a: Reading, b: Reading) -> list[Situation]:
+        """Figures are judged first at the values given, and formulas at any values."""
+        general, *examples = self.situations()
+        parts = list(walk(Mul((a.tree, b.tree))))
+        if examples and any(isinstance(part, Computed) for part in parts):
+            return examples  # at random values, the engine's numerical methods can take very long
+        is_numerical = not names(b.tree) or any(isinstance(part, Rounded) for part in parts)
+        return [*examples, general] if is_numerical else [general, *examples]
 
     def holds_otherwise(self, step: Step) -> bool:
         """Whether the side before has another reading that both follows from its own predecessor and leads here."""

@@ -19,6 +19,8 @@ from symbayes.model.values import Values
 from symbayes.notation.evaluate import Scope
 from symbayes.notation.matrices import is_array
 from symbayes.notation.tree import Big, Call, Index, Node, Rounded, Sym, names, node, rebuilt
+from symbayes.numerics.precision import real
+from symbayes.steps.verdict import agree
 
 SUPPOSING = re.compile(
     r"\b(if|when|whenever|suppose|say|for|with|as|at|unless|(?:assum|choos|tak|sett?|lett?|us|try|pick|select|consider|specif|fix)\w*|case|example|then|and|or|versus|vs|i\.e|e\.g)\b[^.]*$",
@@ -75,6 +77,12 @@ def with_values(base: Values, assigned: Sequence[tuple[Node, Node]], oracle: Ora
             value, own = Scope({})(exactly(formula)), names(key) & {*oracle.model.domains, *oracle.data}
             name = min(own & set(values.samples) or own)
             if isinstance(key, (Big, Call)):
+                if (
+                    name in values.lists
+                    and values.scope().has(key)
+                    and agree(values.scope().real(key), real(value), 1e-3)
+                ):
+                    continue
                 values.lists.pop(name, None)
                 values.summaries[key] = exactly(formula)
             elif is_array(value):

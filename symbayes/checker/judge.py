@@ -17,11 +17,10 @@ from symbayes.checker.letters import StrangeLetters
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.regions import Claim, judge_region, region_claimed
 from symbayes.checker.rows import CLAIMS
-from symbayes.checker.scope import Let
-from symbayes.checker.sides import Chain, Outcome, Side, Step
+from symbayes.checker.sides import Chain, Outcome, Side, Step, joined
 from symbayes.checker.suppositions import Suppositions
 from symbayes.checker.tokens import Unreadable
-from symbayes.checker.vocabulary import Vocabulary
+from symbayes.checker.vocabulary import Vocabulary, family_named
 from symbayes.checker.work import OutOfWork
 from symbayes.model.model import Model
 from symbayes.notation.tree import Apply, Call, Index, Mul, Node, Sym, names
@@ -31,16 +30,21 @@ from symbayes.steps.verdict import Verdict
 MOST_DIAGNOSED = 8
 
 
-def _joined(first: str, second: str) -> str:
-    return "propto" if "propto" in (first, second) else "approx" if "approx" in (first, second) else second
-
-
 def _runs(statement: Statement) -> Iterator[range]:
     """The positions of each run of sides that claims join. An inequality ends a run."""
     for is_claim, signs in groupby(enumerate(statement.relations), lambda pair: pair[1].text in CLAIMS):
         positions = [k for k, _ in signs]
         if is_claim:
             yield range(positions[0], positions[-1] + 2)
+
+
+def _is_named_after_kernel(statement: Statement, k: int, side: Side) -> bool:
+    """ "∝ kernel = Beta(θ | a, b)" is everyday shorthand for naming the family."""
+    head = getattr(side.reading.raw, "head", None)
+    is_named = (
+        isinstance(head, Sym) and family_named(head.name) is not None and bool(getattr(side.reading.raw, "given", ()))
+    )
+    return is_named and any(sign.text == "propto" for sign in statement.relations[: k - 1])
 
 
 class Judge:
@@ -86,7 +90,7 @@ class Judge:
                 failure = self._why_not(error)
                 if sign:
                     self._note(statement, k, self._unread(statement, k, failure))
-                    pending = _joined(pending, sign)
+                    pending = joined(pending, sign)
                 continue
             if chain is None:
                 if sign:
@@ -101,12 +105,13 @@ class Judge:
                 chain, pending = Chain(self._about(side), side, side, side), "="
                 continue
             is_kernel = sign == "~" and k > 1 and not chain.previous.reading.is_distribution
-            relation = "propto" if is_kernel else _joined(pending, sign)
+            is_kernel |= sign == "=" and _is_named_after_kernel(statement, k, side)
+            relation = "propto" if is_kernel else joined(pending, sign)
             try:
                 self._step(Step(statement, k, chain, chain.previous, relation, side))
             except (Unreadable, OutOfWork) as error:
                 self._note(statement, k, Outcome(UNSURE, self._why_not(error)))
-                chain.good, chain.since = side, "="
+                chain.advance(side, relation, UNSURE)
             chain.previous, pending = side, "~" if sign == "~" else "="
         return chain
 
@@ -178,12 +183,14 @@ class Judge:
             self._note(step.statement, k, Outcome(GIVEN, say("check.defined")))
             chain.good = step.side
             return
-        was_good, since = step.before is chain.good, _joined(chain.since, step.relation)
+        was_good, since = step.before is chain.good, joined(chain.since, step.relation)
         found = examiner.test(step.before, step.relation, step.side, chain.about, narrow=True)
         holds = found.verdict is Verdict.HOLDS or examiner.holds_otherwise(step)
-        is_back = (
-            not was_good
-            and examiner.test(chain.good, since, step.side, chain.about, narrow=True).verdict is Verdict.HOLDS
+        earlier = [] if was_good else [(chain.good, since)]
+        earlier += [(chain.trusted[0], joined(chain.trusted[1], step.relation))] if chain.trusted and not holds else []
+        is_back = any(
+            examiner.test(side, relation, step.side, chain.about, narrow=True).verdict is Verdict.HOLDS
+            for side, relation in earlier
         )
         outcome: Outcome | None
         if is_back or (holds and was_good):
@@ -193,7 +200,7 @@ class Judge:
         else:
             outcome = Outcome(FOLLOWS, say("check.follows")) if holds else self._unproven(step, found)
         verdict = self._note(step.statement, k, outcome).verdict if outcome else self._condemn(step, found).verdict
-        chain.good, chain.since = (chain.good, since) if verdict in (WRONG, FOLLOWS) else (step.side, "=")
+        chain.advance(step.side, step.relation, verdict)
 
     def _learn_from(self, step: Step) -> None:
         """A formula that agrees with the model bears out its guessed letters, and may fix the multiple in L(θ)."""
@@ -201,8 +208,11 @@ class Judge:
             return
         self.examiner.doubted -= {token.text for token in step.side.tokens}
         raw, reader = step.left.raw, self.examiner.reader
-        is_likelihood = isinstance(raw, Apply) and raw.head == Sym("L") and not isinstance(step.left.tree, Let)
-        if is_likelihood and step.relation == "=":
+        is_likelihood = isinstance(raw, Apply) and raw.head == Sym("L")
+        head = step.chain.head.reading
+        is_sampling = head.given >= self.oracle.unknowns and head.subject in [v.whole for v in self.oracle.model.data]
+        is_formula = names(step.right.tree) & self.oracle.unknowns and not step.right.is_distribution
+        if is_formula and ((is_likelihood and step.relation == "=") or is_sampling):
             reader.likelihood = step.right.tree
 
     def _unproven(self, step: Step, found: Comparison) -> Outcome | None:

@@ -18,7 +18,7 @@ POSTERIOR_IS = re.compile(
 
 def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary) -> None:
     for statement in statements:
-        for rule in (_bare_posterior, _role_in_prose, _label, _prior_as_pi, _gibbs_step, _primed_name):
+        for rule in (_family_alone, _bare_posterior, _role_in_prose, _label, _prior_as_pi, _gibbs_step, _primed_name):
             rule(statement, vocabulary)
 
 
@@ -28,6 +28,14 @@ def _written(texts: Sequence[str], line: int) -> list[Token]:
 
 def _names_a_family(side: Sequence[Token]) -> bool:
     return len(side) > 3 and side[0].kind == "word" and family_named(side[0].text) is not None
+
+
+def _family_alone(statement: Statement, vocabulary: Vocabulary) -> None:
+    """A chain that ends in "~ Beta", with no parameters, ends in a remark."""
+    last = statement.sides[-1]
+    word = "".join(token.text for token in last)
+    if statement.relations and len(word) > 3 and word.isalpha() and family_named(word) and not vocabulary.own(word):
+        del statement.sides[-1], statement.relations[-1]
 
 
 def _bare_posterior(statement: Statement, vocabulary: Vocabulary) -> None:
@@ -52,7 +60,9 @@ def _role_in_prose(statement: Statement, vocabulary: Vocabulary) -> None:
     given = ["|", "data"] if role == "posterior" else []
     texts = [moment, "(", min(vocabulary.unknowns), *given, ")"] if moment else [role]
     statement.sides[0] = _written(texts, statement.relations[0].line)
-    statement.guessed.add(0)
+    is_figure = all(token.kind == "number" or token.is_("-") for token in statement.sides[1])
+    if not (role == "posterior" and moment and is_figure):
+        statement.guessed.add(0)
 
 
 def _label(statement: Statement, vocabulary: Vocabulary) -> None:

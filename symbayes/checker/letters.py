@@ -14,13 +14,14 @@ from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT, UNSURE, WRONG
 from symbayes.checker.landmarks import usual_meanings
 from symbayes.checker.naming import Reading
-from symbayes.checker.scope import FREE
+from symbayes.checker.scope import FREE, Computed, Let
 from symbayes.checker.sides import Outcome, Step
 from symbayes.checker.tokens import Unreadable
 from symbayes.errors import SymbayesError
 from symbayes.notation.tree import ONE, Derivative, Frac, Mul, Node, Sym, call, children, equals, names, size, walk
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import say
+from symbayes.steps.verdict import Verdict
 
 MOST_GUESSES = 700
 MOST_LANDMARKS = 16
@@ -65,6 +66,8 @@ class StrangeLetters:
             return Outcome(WRONG, say("slip.letter", wrong=Sym(strange[0]), right=intended))
         self.examiner.reader.inferred |= meanings
         step.side.readings = self.examiner.reread(step.side).readings
+        if any(isinstance(part, (Let, Computed)) for tree in meanings.values() for part in walk(tree)):
+            return Outcome(CORRECT, say("check.usual", names=[Sym(name) for name in meanings]))
         return Outcome(CORRECT, say("check.inferred", names=[equals(Sym(k), tree) for k, tree in meanings.items()]))
 
     def _guesses(self, strange: Sequence[str]) -> Iterator[dict[str, Node]]:
@@ -94,8 +97,11 @@ class StrangeLetters:
         letters = [Sym(FREE + name) for name in strange]
         is_outside = all(factors.count(x) == sum(part == x for tree in trees for part in walk(tree)) for x in letters)
         is_density = step.chain.head.reading.about and names(step.right.tree) & names(Mul(step.chain.about[0]))
-        return bool(is_outside and is_density) and self.examiner.holds(
-            step.left, "propto", step.right, step.chain.about[0]
+        if not (is_outside and is_density):
+            return False
+        return (
+            self.examiner.test(step.before, "propto", step.side, step.chain.about[:1], narrow=True).verdict
+            is Verdict.HOLDS
         )
 
     def _is_general_form(self, step: Step) -> bool:

@@ -241,7 +241,10 @@ class Meanings:
         tree = self.density(observed, [unknown.whole for unknown in oracle.model.unknowns])
         own = [oracle.variables[name].whole for name in slots.wholes if name in oracle.unknowns]
         self.about = tuple(own) or self.about
-        if not own and len(oracle.unknowns) == 1 and items and slots.wholes[:1] != [min(names(items[0]), default="")]:
+        if not own and oracle.model.unknowns[0].ranges and not self.choose("marginal", 2):
+            return self.density([v.whole for v in oracle.model.data], [])
+        is_value = items and not names(items[0]) & oracle.data and not isinstance(items[0], (Compare, Text))
+        if not own and len(oracle.unknowns) == 1 and is_value:
             tree = Let(oracle.model.unknowns[0].node, items[0], tree)
         for variable, value in slots.values:
             tree = Let(variable, value, tree)
@@ -281,11 +284,13 @@ class Meanings:
         random = used & set(oracle.variables) - given
         if kind == "P" and (tail := self._tail(arguments[0], given)):
             tree = tail
+        elif kind == "E" and isinstance(g := arguments[0], Index) and names(Mul(g.indices)) & set(oracle.variables):
+            tree = Index(oracle.summary("E", [g.base], given), g.indices)
         elif random & oracle.data and (given & oracle.unknowns or not self.choose("marginal", 2)):
             tree = self._over_the_data(kind, arguments)
         elif random & oracle.data:
             tree = oracle.summary(kind, [self._as_new(argument) for argument in arguments], given)
-        elif not random:
+        elif not random or (kind == "E" and not conditions and self._is_over_the_data(arguments[0])):
             tree = arguments[0] if kind == "E" else Num(0)
         else:
             # With nothing after a bar it is the prior's, unless that fails and the posterior's holds.
@@ -295,6 +300,10 @@ class Meanings:
         for variable, value in slots.values:
             tree = Let(variable, value, tree)
         return tree
+
+    def _is_over_the_data(self, g: Node) -> bool:
+        """In a Fisher information, E(n/θ²) is over the data, and θ is fixed."""
+        return self._variable(g) is None and bool(self.choose("over the data", 2))
 
     def _tail(self, event: Node, given: frozenset[str]) -> Node | None:
         """P(yᵢ > c | θ), or the same for a statistic."""

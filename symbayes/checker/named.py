@@ -33,13 +33,19 @@ def family_for(word: str, count: int) -> Family | None:
 
 
 def density(
-    family: Family, x: Node, arguments: Sequence[Node], vocabulary: Vocabulary, choose: Callable[[str, int], int]
+    family: Family,
+    x: Node,
+    arguments: Sequence[Node],
+    vocabulary: Vocabulary,
+    choose: Callable[[str, int], int],
+    *,
+    is_scalar: bool,
 ) -> tuple[Node, str]:
     """The density at x, and a remark if the convention was open."""
     shape = vocabulary.model.values.shapes.get(
         min(names(x.base if isinstance(x, Index) else x), default="").removesuffix("_new"), ()
     )
-    if shape and not (isinstance(x, Index) and len(x.indices) == vocabulary.rank(min(names(x.base)))):
+    if shape and not is_scalar:
         family = CATALOGUE[family.of_vectors or family.name]
     used = _members(vocabulary, family)
     if family.counting_trials:

@@ -32,6 +32,7 @@ from symbayes.notation.tree import (
     Rounded,
     Sym,
     call,
+    names,
 )
 
 CLOSING = {"(": ")", "[": "]", "{": "}", "\\{": "\\}"}
@@ -148,8 +149,9 @@ class _Parser(SymbolParser):
         if len(token.text) > 1:
             is_short = len(token.text) == 2 and not self.vocabulary.own(token.text)
             return is_short or (not self.vocabulary.is_word(token.text) and self.vocabulary.is_word(token.text[1:]))
+        stems = {name.split("_")[0].lower() for name in self.vocabulary.unknowns} | {"theta"}
         is_named = following.kind == "word" or following.is_("(", "{", "tilde", "bar")
-        return is_named and (not self.vocabulary.own("d") or following.text in self.vocabulary.unknowns)
+        return is_named and (not self.vocabulary.own("d") or following.text.lower() in stems)
 
     def _prefix(self) -> Prefix | None:
         """An operator that applies to what follows it."""
@@ -225,7 +227,14 @@ class _Parser(SymbolParser):
         cuts = [k for k, t in enumerate(bottom) if t.text == bottom[0].text] + [len(bottom)]
         variables = [self._inner(bottom[a + 1 : b]) for a, b in zip(cuts, cuts[1:], strict=False)]
         is_squared = len(variables) == 1 and isinstance(variables[0], Pow) and variables[0].exponent == Num(2)
-        if is_squared and order == 1 and self.choose("order", 2):
+        # In d/dσ² the square is the variable; in dℓ/dθ², a 2 is missing above.
+        is_unit = any(
+            names(v) == {u.name} and isinstance(u.node, Pow)
+            for v in variables
+            for u in self.vocabulary.unknowns.values()
+        )
+        is_plain = not is_unit and bool(names(variables[0]) & set(self.vocabulary.unknowns))
+        if is_squared and order == 1 and self.choose("order", 2) != is_plain:
             order = 2
         if len(variables) == 1 and order > 1:
             variables = [variables[0].base if isinstance(variables[0], Pow) else variables[0]] * order

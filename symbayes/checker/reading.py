@@ -234,6 +234,7 @@ class Resolver(Applications):
         high = self(tree.high) if tree.high != UNSTATED else None
         if sizes and (high is None or (isinstance(high, Sym) and high.name.startswith(FREE))):
             self.reading.remarks += [f"{high.name[1:]}: the size of the sum's range"] if isinstance(high, Sym) else []
+            self.reading.is_guess |= high is not None and len(self.oracle.data) > 1
             high = sizes[0]
         counts = [variable.ranges[-1].count for variable in self.oracle.model.data if variable.ranges]
         if high is None and not counts:
@@ -255,6 +256,7 @@ class Resolver(Applications):
     def _integral(self, tree: Integral) -> Node:
         if tree.variable == UNSTATED or (tree.variable in PARAMETER_SPACES and self.reader.is_open(tree.variable)):
             tree = Integral(tree.body, self._integrated_out(tree.body), tree.low, tree.high)
+            self.reading.is_guess |= len(self.oracle.unknowns) > 1
         plain = Sym(tree.variable.name.removesuffix("_′")) if isinstance(tree.variable, Sym) else tree.variable
         if isinstance(plain, Sym) and plain.name in self.oracle.unknowns - names(tree.body):
             tree = Integral(replace(tree.body, {tree.variable: plain}), plain, tree.low, tree.high)

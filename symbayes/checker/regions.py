@@ -43,9 +43,10 @@ class Claim(NamedTuple):
 
 def region_claimed(statement: Statement, examiner: Examiner) -> Claim | None:
     headings = list(HEADING.finditer(statement.context))
-    is_named = any(d.statement is statement and not d.named for d in examiner.reader.definitions.values())
-    left = statement.sides[0]
-    is_named |= "".join(token.text for token in left) in ("C", "CI", "[l,u]")
+    left = "".join(token.text for token in statement.sides[0])
+    is_named = re.fullmatch(
+        r"(C|R|I|Cr?I|H[PD]+I?)(_.*)?|[\[(][a-zA-Z_]+,[a-zA-Z_]+[\])]", left
+    ) and not examiner.vocabulary.own(left)
     if not (headings and statement.relations and is_named and (ends := _ends(statement.sides[-1]))):
         return None
     heading = headings[-1]

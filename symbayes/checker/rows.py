@@ -139,6 +139,10 @@ def _with_prose(tokens: list[Token], is_word: Callable[[str], bool]) -> list[Tok
             return False
         if token.text.lower() in words.PROSE and not is_word("\\" + token.text):
             return True
+        if re.fullmatch("d[a-z]", token.text) and any(
+            t.is_("int") or t.text in ("int", "integral") for t in tokens[:k]
+        ):
+            return False
         is_joined = any(t.kind == "relation" or t.is_(*OPERATIONS, "^", "_", "|") for t in neighbours)
         is_applied = any(t.is_("(", "[") and t.tight for t in tokens[k + 1 : k + 2])
         is_label = any(t.is_(":") for t in tokens[k + 1 : k + 2])

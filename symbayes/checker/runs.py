@@ -9,7 +9,7 @@ from fractions import Fraction
 from symbayes.checker.tokens import Unreadable
 from symbayes.errors import SymbayesError
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.tree import DOTS, HALF, ONE, Add, Big, Neg, Node, Sym, call, children, names, rebuilt
+from symbayes.notation.tree import DOTS, HALF, ONE, ZERO, Add, Big, Neg, Node, Sym, call, children, names, rebuilt
 
 COUNTER = Sym("_k")
 
@@ -25,9 +25,9 @@ def collapsed(operator: str, terms: Sequence[Node]) -> list[Node]:
         if body is not None and len(ends) == 1:
             return [*terms[:start], Big(operator, body, COUNTER, ONE, ends.pop()), *collapsed(operator, terms[k + 2 :])]
     if 1 < k < len(terms) - 1 and (step := _unit_step(terms[k - 2], terms[k - 1])):
-        count = call("floor", (terms[k + 1] - terms[k - 1]) * step + HALF)
-        rest = Big(operator, Add((terms[k - 1], step * COUNTER)), COUNTER, ONE, count)
-        return [*terms[:k], rest, *collapsed(operator, terms[k + 2 :])]
+        count = call("floor", (terms[k + 1] - terms[k - 2]) * step + HALF)
+        run = Big(operator, Add((terms[k - 2], step * COUNTER)), COUNTER, ZERO, count)
+        return [*terms[: k - 2], run, *collapsed(operator, terms[k + 2 :])]
     raise Unreadable("cannot tell what the dots stand for")
 
 

@@ -118,11 +118,11 @@ class Statistic(NamedTuple):
 
 def statistic(model: Model, g: Node) -> Statistic | None:
     """For one observation, or a multiple of the total or the mean of a sample whose family is closed under sums."""
-    for variable in (v for v in model.data if not v.is_array and not v.censored):
+    for variable in (v for v in model.data if not v.is_array):
         form = variable.form
         if g == variable.node:
             return Statistic(ONE, form)
-        if not (variable.is_plain_sample and isinstance(form, Named) and form.family.total):
+        if variable.censored or not (variable.is_plain_sample and isinstance(form, Named) and form.family.total):
             continue
         n = variable.ranges[0].count
         if (multiple := _multiple_of_total(g, variable, n)) and not names(Mul(form.arguments)) & set(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -16,7 +16,7 @@ from symbayes.notation import evaluate
 from symbayes.notation.curves import Known
 from symbayes.notation.evaluate import Missing, Scope, root_of
 from symbayes.notation.floats import logarithm_in_floats
-from symbayes.notation.matrices import leaves
+from symbayes.notation.matrices import is_array, leaves
 from symbayes.notation.tree import (
     INF,
     NEG_INF,
@@ -44,11 +44,14 @@ from symbayes.notation.tree import (
     size,
     walk,
 )
+from symbayes.numerics.distribution import Curve
+from symbayes.numerics.lattice import Lattice
 from symbayes.numerics.precision import Number, Real, Unconverged, real
 from symbayes.steps.worlds import World
 
 FREE = "?"
 LONGEST_SUM = 20_000
+SERIES_DIGITS = 18
 _MEMBER = Sym("_member")
 # The variable of an integrand, under the name that `floats` gives to its first.
 _X = Sym("0")
@@ -96,17 +99,36 @@ def derivative(body: Node, x: Node) -> Node:
     return Frac(Add(tuple(Mul((Num(w), Let(x, x + k * step, body))) for k, w in weights.items())), 12 * step)
 
 
+class Memory:
+    """The values of sums and integrals, which a working repeats in line after line."""
+
+    def __init__(self) -> None:
+        self.results: dict[Any, tuple[Number, Any]] = {}
+        self._serials: dict[Node, int] = {}
+        self._seen: dict[int, tuple[Node, tuple[int, list[Node], bool]]] = {}
+
+    def about(self, tree: Node) -> tuple[int, list[Node], bool]:
+        """A number that equal formulas share, the names that its value depends on, and whether any is free."""
+        if id(tree) not in self._seen:
+            own = names(tree)
+            free = {name for name in own if name.startswith(FREE)}
+            own |= {letter for name in free for script in name.split("_")[1:] for letter in script}
+            serial = self._serials.setdefault(tree, len(self._serials))
+            self._seen[id(tree)] = tree, (serial, [Sym(name) for name in sorted(own)], bool(free))
+        return self._seen[id(tree)][1]
+
+
 class Working(World):
     """A world in which a free letter has some value, and a loose index is 2."""
 
     seed = 0
-    memory: dict[Any, Any]
+    memory: Memory
     allowance: Allowance
 
     @classmethod
-    def of(cls, world: Scope, seed: int, allowance: Allowance) -> Working:
+    def of(cls, world: Scope, seed: int, memory: Memory, allowance: Allowance) -> Working:
         scope = cls(world.values)
-        scope.seed, scope.memory, scope.allowance = seed, {}, allowance
+        scope.seed, scope.memory, scope.allowance = seed, memory, allowance
         return scope
 
     def terms(self, tree: Big) -> Iterator[Self]:
@@ -128,43 +150,47 @@ class Working(World):
         return mp.mpf(round(dice.uniform(*((1.2, 3.7) if self.seed % 2 else (0.15, 0.85))), 2))
 
     def remembered(self, tree: Node, compute: Callable[[], Number]) -> Number:
-        inputs = (self.values.get(Sym(name)) for name in sorted(names(tree)))
-        key = tree, mp.prec, tuple(None if value is None else tuple(leaves(value)) for value in inputs)
-        if key not in self.memory:
-            self.memory[key] = compute()
-        return self.memory[key]
+        serial, inputs, has_free = self.memory.about(tree)
+        values = [self.values.get(x) for x in inputs]
+        # An array is known by its identity, which is safe as it is kept along with the result.
+        key = serial, mp.prec, has_free and self.seed, *((id(v),) if is_array(v) else v for v in values)
+        if key not in self.memory.results:
+            self.memory.results[key] = compute(), values
+        return self.memory.results[key][0]
+
+    def mean(self, tree: Call) -> Number:
+        return self.remembered(tree, lambda: Scope.mean(self, tree))
 
     def reduce(self, tree: Big) -> Number:
+        return self.remembered(tree, lambda: self._reduced(tree))
+
+    def _reduced(self, tree: Big) -> Number:
         high = self.real(tree.high)
-        if mp.isinf(high):
-            return self.remembered(tree, lambda: self._series(tree))
+        if mp.isinf(high) and tree.operator == "sum":
+            return self._series(tree)
         if not mp.isint(high) or high > LONGEST_SUM:
             raise Missing(tree)
-        return self.remembered(tree, lambda: Scope.reduce(self, tree)) if high > 12 else Scope.reduce(self, tree)
+        return Scope.reduce(self, tree)
 
     def _series(self, tree: Big) -> Real:
-        term = _Integrand(self, tree.body, tree.index)
-        return mp.nsum(lambda k: term(int(k)), [int(self(tree.low)), mp.inf], workprec=2 * mp.prec, maxterms=400)
+        low, term = self.real(tree.low), _Integrand(self, tree.body, tree.index)
+        with mp.workdps(SERIES_DIGITS):
+            return Lattice(Curve(term, self._cuts(tree.body, tree.index, low, mp.inf)), low, mp.inf).total
 
     def integral(self, tree: Integral) -> Number:
         return self.remembered(tree, lambda: self._integral(tree))
 
     def _integral(self, tree: Integral) -> Real:
         low, high, height = self.real(tree.low), self.real(tree.high), _Integrand(self, tree.body, tree.variable)
-        corners = [
-            side
-            for part in walk(tree.body)
-            if isinstance(part, Call) and part.name in ("indicator", "abs")
-            for side in walk(part)
-        ]
-        cuts = self._cuts(corners, tree.variable, low, high)
+        cuts = self._cuts(tree.body, tree.variable, low, high)
         logged = height.in_logs()
         return mp.fsum(integrate(height, a, b, logged) for a, b in zip([low, *cuts], [*cuts, high], strict=True))
 
-    def _cuts(self, parts: Sequence[Node], variable: Node, low: Real, high: Real) -> list[Real]:
+    def _cuts(self, body: Node, variable: Node, low: Real, high: Real) -> list[Real]:
         """Every number that an indicator or an absolute value might switch at."""
+        corners = (part for part in walk(body) if isinstance(part, Call) and part.name in ("indicator", "abs"))
         found = set()
-        for part in dict.fromkeys(parts):
+        for part in dict.fromkeys(inner for corner in corners for inner in walk(corner)):
             base = part.base if isinstance(part, Index) else part
             if isinstance(base, (Sym, Big, Num)) and not names(base) & names(variable):
                 with suppress(Missing):

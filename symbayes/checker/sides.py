@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symbayes.checker.chains import Statement
+from symbayes.checker.findings import FOLLOWS, UNSURE, WRONG
 from symbayes.checker.naming import Reading
 from symbayes.checker.tokens import Token
 from symbayes.notation.tree import Node
 from symbayes.steps.blocks import Say
+
+
+def joined(first: str, second: str) -> str:
+    return "propto" if "propto" in (first, second) else "approx" if "approx" in (first, second) else second
 
 
 @dataclass
@@ -34,6 +39,14 @@ class Side:
     def reading(self) -> Reading:
         return self.readings[0]
 
+    def settle_on(self, reading: Reading, before: Side, relation: str) -> None:
+        """Puts first the reading that followed from the side before, and keeps only a few like it."""
+        self.set_aside, self.source = self.readings, (before, relation)
+        bare = reading.picks.get("bare", 0)
+        self.readings = [reading, *(r for r in self.readings if r is not reading and r.picks.get("bare", 0) == bare)][
+            :4
+        ]
+
 
 @dataclass
 class Chain:
@@ -44,6 +57,18 @@ class Chain:
     good: Side
     head: Side
     since: str = "="
+    # The last such side before a step that could not be decided, and how that step was related to it.
+    trusted: tuple[Side, str] | None = None
+
+    def advance(self, side: Side, relation: str, verdict: str) -> None:
+        if verdict in (WRONG, FOLLOWS):
+            self.since = joined(self.since, relation)
+            return
+        if self.trusted:
+            self.trusted = self.trusted[0], joined(self.trusted[1], relation)
+        elif verdict == UNSURE:
+            self.trusted = self.good, joined(self.since, relation)
+        self.good, self.since = side, "="
 
 
 @dataclass

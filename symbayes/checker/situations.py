@@ -11,7 +11,7 @@ from typing import Any
 from mpmath import mp
 
 from symbayes.checker.oracle import Oracle
-from symbayes.checker.scope import Computed, Working, moved
+from symbayes.checker.scope import Computed, Memory, Working, moved
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.work import Allowance
 from symbayes.errors import SymbayesError
@@ -45,7 +45,7 @@ class Situation:
 
     def __init__(self, oracle: Oracle, values: Values, longest: int, *, is_general: bool = False) -> None:
         self.oracle, self.values, self.is_general, self._longest = oracle, values, is_general, longest
-        self.trials = cache(self._trials)
+        self.trials, self._memory = cache(self._trials), Memory()
 
     @cached_property
     def _pinned(self) -> dict[Node, Any]:
@@ -53,7 +53,7 @@ class Situation:
         for name in (*self.oracle.extended.domains, *self.oracle.data):
             with suppress(Missing):
                 pinned[Sym(name)] = scope(Sym(name))
-        for name in sorted(self.values.summarised):
+        for name in sorted(self.values.summarised - set(self.values.lists)):
             variable = self.oracle.variables.get(name)
             sample = _sample_with(variable, self.values, self.oracle.allowance) if variable else None
             if sample is None:
@@ -68,7 +68,7 @@ class Situation:
     @cached_property
     def _worlds(self) -> list[Working]:
         found = [
-            Working.of(world, seed, self.oracle.allowance)
+            Working.of(world, seed, self._memory, self.oracle.allowance)
             for seed, world in enumerate(islice(self._maker.where({}), WORLDS))
         ]
         has_data = any(Sym(name) in self._pinned for name in self.oracle.data)
@@ -210,7 +210,11 @@ def _sample_with(variable: Variable, values: Values, allowance: Allowance) -> li
         ]
     else:
         sample = _alike(variable, values, given[0], n)
-    own = Working.of(scope.changed({variable.whole: sample}), 0, allowance).defining(values.scalars) if sample else None
+    own = (
+        Working.of(scope.changed({variable.whole: sample}), 0, Memory(), allowance).defining(values.scalars)
+        if sample
+        else None
+    )
     with suppress(Missing):
         for key in given:
             is_statistic = isinstance(key, Big) or getattr(key, "name", "") == "mean"

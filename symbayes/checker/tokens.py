@@ -277,6 +277,8 @@ def _unwrap(command: str, line: int, pending: deque[Raw]) -> list[Raw]:
     if is_brace and pending and pending[0].text in "_^":
         pending.popleft()
         label = [raw for raw in _argument(pending) if words.RELATIONS.get(raw.text) != "="]
+        if len(label) == 1 and label[0].text in words.WORDY | words.TRANSPARENT:
+            label += [Raw("{", line), *_argument(pending), Raw("}", line)]
     if [raw.text for raw in inside] == ["1"] and command.startswith(("\\math", "\\b")):
         inside = [Raw("\\indicator", line)]
     first = next((raw.text for raw in inside if not raw.text.isspace()), "")
