@@ -77,7 +77,7 @@ def test_notation(model, template):
         r"$E(\theta) = a/(a + b)$, and the other one is $\propto \theta^y$",
         r"Under another prior, $1 = \text{Beta}(4, 98)$",
         r"$\theta | y \sim \mathrm{Galenshore}(a, b)$",
-        r"$p(\theta | y) \propto \theta^{u} (1 - \theta)^{v} e^{w \theta}$",
+        r"$p(\theta | y) \propto \theta^{u + a} (1 - \theta)^{v + w}$",
         r"$\theta | y \sim \mathrm{Beta}(a + y, b + n - y)$, so $a = a + 1$",
     ],
 )
