@@ -109,7 +109,7 @@ class Comparison(Shown):
 
     @cached_property
     def _overlays(self) -> dict[str, Figure]:
-        from symbayes.plots.figures import overlays
+        from symbayes.plots.overlays import overlays
 
         return overlays({name: notes.figures for name, notes in self.notes.items() if notes.model.values})
 

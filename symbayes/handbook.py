@@ -13,6 +13,7 @@ from symbayes.files import make_folder, write_whole
 from symbayes.notes import notes_for
 from symbayes.render.document import Document
 from symbayes.render.latex import LatexPage
+from symbayes.render.notation import applicable
 from symbayes.render.page import Page
 from symbayes.render.pdf import NoTeX, compiled
 from symbayes.render.style import Style
@@ -57,6 +58,8 @@ def chapter_of(path: Path, style: Style, digits: int | None) -> Chapter | str:
     templates = style.loaded_templates()
     try:
         notes = notes_for(path, {}, (), digits, for_reading=True)
+        if style.notation:
+            style = replace(style, notation=applicable(style.notation, notes.document(replace(style, notation={}))))
         document = notes.document(style)
         pair = notes.conjugate_pair(style)
         # The handbook numbers the titles itself.

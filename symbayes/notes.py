@@ -224,12 +224,14 @@ class Notes(Shown):
 
     def _figure(self, name: str | None, style: Style) -> Figure:
         """A question's own figure, or one of the posterior."""
+        from symbayes.plots.answers import figure_for
+
         figures = self.figures.named()
         if name and "(" in name:
             worked = self.ask(name).worked
             if worked.result is None and worked.solution.form is None:
                 raise SymbayesError(f"a plot needs numbers, and the model lacks values for {name}")
-            if not (offer := self.figures.of_answer(worked)):
+            if not (offer := figure_for(self.figures, worked)):
                 raise SymbayesError(f"{name} has no plot: it is not about the distribution of one number")
             figures = {name: offer.draw}
         return self._in_notation(chosen(figures, name), style)

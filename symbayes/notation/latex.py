@@ -97,8 +97,8 @@ class LatexPrinter(Printer):
             return self.name(base.base, base.indices + indices)
         lowered = [self.small(index) for index in indices]
         if isinstance(base, Spelled):
-            # In braces, so that a script of its own cannot collide with one that it is given.
-            text = f"{{{base.latex}}}"
+            # Braces keep a script of its own from colliding with one that it is given.
+            text = base.latex if re.fullmatch(r"\\?[A-Za-z]+(\{\w\})?", base.latex) else f"{{{base.latex}}}"
         elif isinstance(base, Sym):
             stem, accent, subscripts = spelling(base.name)
             text = rf"\{accent}{{{_letters(stem)}}}" if accent else _letters(stem)
@@ -214,7 +214,7 @@ class LatexPrinter(Printer):
         if shown.startswith("{"):
             return rf"\overline{{{shown}}}"
         stem, subscript = re.fullmatch(r"((?:\\_|[^_])*)(.*)", shown).groups()  # type: ignore[union-attr]
-        return (rf"\overline{{{stem}}}" if stem.startswith(r"\math") else rf"\bar{{{stem}}}") + subscript
+        return (rf"\overline{{{stem}}}" if stem.startswith((r"\math", r"\text")) else rf"\bar{{{stem}}}") + subscript
 
     def big(self, tree: Big) -> str:
         brief = tree.operator in ("max", "min") or tree.high == DOTS or (self.compact and tree.low == Num(1))
@@ -229,7 +229,7 @@ class LatexPrinter(Printer):
         return rf"\int{limits} {self.factor(tree.body, last=False)}\,d {self._spaced_variable(tree.variable)}"
 
     def _spaced_variable(self, variable: Node) -> str:
-        return self.operand(variable, POWER + isinstance(variable, Call))
+        return r"\," * _needs_air(variable) + self.operand(variable, POWER + isinstance(variable, Call))
 
     def derivative(self, tree: Derivative) -> str:
         order = f"^{tree.order}" if tree.order > 1 else ""
@@ -245,6 +245,8 @@ def _needs_air(factor: Node) -> bool:
             return not spelling(name).is_letter
         case Pow(base, exponent):
             return not isinstance(exponent, Num) or _needs_air(base)
+        case Call("mean", (sample,)):
+            return _needs_air(sample)
         case Call(name, _):
             return name in ("indicator", "factorial", "normal_point", "student_point", "sqrt", "Gamma", "Beta")
     return isinstance(factor, Apply)

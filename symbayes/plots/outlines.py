@@ -10,6 +10,9 @@ from typing import NamedTuple
 from mpmath import mp
 
 from symbayes.errors import SymbayesError
+from symbayes.families.forms import Form
+from symbayes.laws.numeric import distribution
+from symbayes.notation.evaluate import Scope
 from symbayes.numerics.atoms import Atoms
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Distribution
@@ -54,6 +57,11 @@ class Outline:
         self.marks: list[Real] = []
         # Nearly all of the mass, less any heavy tail; nine tenths of it; and the middle of that.
         self.bulk = self.core = self.middle = support
+
+    @property
+    def has_spikes(self) -> bool:
+        """Whether there are point masses beside a density."""
+        return bool(self.atoms and self.height)
 
     def is_stems(self, window: Window) -> bool:
         return self.height is None or (self.whole and window.width <= MOST_STEMS)
@@ -116,6 +124,10 @@ def outline_of(build: Callable[[], Distribution]) -> Outline:
         except (Unconverged, ZeroDivisionError):
             continue
     raise SymbayesError("the distribution cannot be evaluated well enough to draw")
+
+
+def outline_at(form: Form, scope: Callable[[], Scope]) -> Outline:
+    return outline_of(lambda: distribution(form, scope()))
 
 
 def _outline_height(law: Distribution) -> Function:

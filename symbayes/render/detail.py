@@ -8,8 +8,11 @@ from symbayes.notation.tree import TWO, Apply, Compare, Index, Node, Pow, Sym, e
 from symbayes.render.respelling import formulas_in
 from symbayes.steps.blocks import Block, Chain, Display, Figure, Listing, Say, Section, Step, Table, say
 
+# Sentences that bring in symbols of their own, without which the section's result could not be read.
+INTRODUCTIONS = ("posterior.points", "p_value.method", "approximation.method")
 # Sentences that are part of a result, rather than of the way to it.
-CONCLUSIONS = ("meaning", "provided", "improper_prior", "tied", "flat", "needs_values", "result", "doubled", "above")
+CONDITIONS = ("provided", "improper_prior")
+CONCLUSIONS = (*CONDITIONS, "meaning", "tied", "flat", "needs_values", "result", "above")
 
 
 def with_every_step(section: Section) -> Section:
@@ -25,17 +28,23 @@ def result_of_derivation(section: Section) -> Section | None:
     """What is boxed, and the conditions on it; or, where nothing is, the last thing shown."""
     blocks = section.blocks
     boxed = [block for block in blocks if isinstance(block, Display) and block.boxed]
-    last = boxed or [_shortened(block) for block in blocks if isinstance(block, (Chain, Display, Listing))][-1:]
-    conditions = [block for block in blocks if isinstance(block, Say) and block.key.endswith(CONCLUSIONS[1:3])]
-    if any(isinstance(block, Listing) for block in last):
+    last = boxed or [_shortened(block) for block in blocks if isinstance(block, (Chain, Display))][-1:]
+    conditions = [block for block in blocks if isinstance(block, Say) and block.key.endswith(CONDITIONS)]
+    if _is_indivisible(section):
         return section
-    return Section(section.heading, [*last, *conditions]) if last else None
+    sentences = [block for block in blocks if isinstance(block, Say)]
+    introductions = [
+        sentence if sentence.key == "predictive.total" else say("detail.put", definition=sentence.slots["definition"])
+        for sentence in sentences
+        if sentence.key == "predictive.total" or sentence.slots.get("definition")
+    ]
+    return Section(section.heading, [*introductions, *last, *conditions]) if last or introductions else None
 
 
 def result_of_answer(section: Section) -> Section:
     """The last thing shown, without its middle steps, and what is said of it."""
     shown = [k for k, block in enumerate(section.blocks) if not isinstance(block, (Say, Figure))]
-    if not shown:
+    if not shown or _is_indivisible(section):
         return section
     kept = [block for block in section.blocks[shown[-1] + 1 :] if _concludes(block)]
     if not isinstance(section.blocks[shown[-1]], (Chain, Table)) or any(map(_needs_values, kept)):
@@ -79,6 +88,10 @@ def definitions_for(formulas: Sequence[Node], definitions: Mapping[Node, Node], 
                 found.append(equals(name, definitions[name]))
                 pending.append(definitions[name])
     return found
+
+
+def _is_indivisible(section: Section) -> bool:
+    return any(isinstance(b, Listing) or (isinstance(b, Say) and b.key in INTRODUCTIONS) for b in section.blocks)
 
 
 def _concludes(block: Block) -> bool:

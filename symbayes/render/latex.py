@@ -8,7 +8,7 @@ from symbayes.notation.tex_text import escape
 from symbayes.notation.tree import Node
 from symbayes.render.document import Document
 from symbayes.render.page import Item, Page
-from symbayes.render.panels import columns_for, legend_of
+from symbayes.render.panels import columns_for, in_drawing_order, legend_of, pen_of
 from symbayes.render.rows import LINE, Row, Rows
 from symbayes.render.templates import Templates
 from symbayes.steps.blocks import Chain, Display, Figure
@@ -40,7 +40,11 @@ class LatexPage(Page):
 
     def figure(self, figure: Figure) -> Item:
         plots = [
-            {"x": self._ruler(plot.x), "y": self._ruler(plot.y), "series": list(map(self._series, plot.series))}
+            {
+                "x": self._ruler(plot.x),
+                "y": self._ruler(plot.y),
+                "series": list(map(self._series, in_drawing_order(plot))),
+            }
             for plot in figure.plots
         ]
         legend = [self._series(series) | {"label": self.phrase(series.label)} for series in legend_of(figure)]
@@ -52,4 +56,10 @@ class LatexPage(Page):
 
     def _series(self, series: Series) -> Item:
         paths = [" ".join(f"({x:.4f},{y:.3f})" for x, y in path) for path in series.paths if path]
-        return {"kind": series.kind, "pen": series.pen, "paths": paths, "width": f"{series.spacing:.4f}"}
+        return {
+            "kind": series.kind,
+            "pen": pen_of(series),
+            "hollow": series.pen and series.kind != "dots",
+            "paths": paths,
+            "width": f"{series.spacing:.4f}",
+        }

@@ -29,8 +29,8 @@ from symbayes.render.values import given_values, origins, with_the_data
 from symbayes.steps.blocks import Block, Figure, Listing, Say, Section, Table, say
 
 if TYPE_CHECKING:
+    from symbayes.plots.answers import AnswerFigure
     from symbayes.plots.figures import Figures
-
 DATA = say("heading.data")
 
 
@@ -103,15 +103,17 @@ class Lecture:
             yield Part(_task(section.heading, unknowns=unknowns), [section])
 
     def _figures_of_answers(self) -> list[list[Figure]]:
-        """Of like figures, the notes keep one: the fullest, and else the first. A bare density is left out."""
+        """Of like figures, the notes keep one: the fullest, and else the first."""
         if self.figures is None:
             return [[] for _ in self.answers]
-        offers = [self.figures.of_answer(answer) for answer in self.answers]
-        chosen: dict[tuple[int, str], int] = {}
-        for k, offer in sorted(enumerate(offers), key=lambda item: -(item[1] and item[1].rank or 0)):
-            if offer and offer.is_news and not (offer.kind == "plain" and any(law == offer.law for law, _ in chosen)):
-                chosen.setdefault((offer.law, offer.kind), k)
-        return [self._drawn([offer.draw] if offer and k in chosen.values() else []) for k, offer in enumerate(offers)]
+        from symbayes.plots.answers import figure_for
+
+        offers = [figure_for(self.figures, answer) for answer in self.answers]
+        kept: list[AnswerFigure] = []
+        for offer in sorted(filter(None, offers), key=lambda offer: -offer.rank):
+            is_repeat = any(other.law is offer.law and offer.kind in (other.kind, "plain") for other in kept)
+            kept += [offer] if not is_repeat and offer.is_news else []
+        return [self._drawn([offer.draw] if offer and offer in kept else []) for offer in offers]
 
     def _drawn(self, makers: Iterable[Callable[[], Figure]]) -> list[Figure]:
         figures = []

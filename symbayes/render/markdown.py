@@ -22,7 +22,6 @@ SAFE = {
     r"\,": r"\thinspace ",
     r"\{": r"\lbrace ",
     r"\}": r"\rbrace ",
-    r"\_": r"\text{-}",
     "|": r"\vert ",
     "*": r"\ast ",
     r"\operatorname": r"\mathrm",

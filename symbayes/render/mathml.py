@@ -25,7 +25,15 @@ SIGNS, CLOSERS, TIGHT = set("+−±"), set(")]}|!⌋′…∞"), set("()[]{}|/!�
 ACCENTS = {"^": "ˆ", "~": "˜", "¯": "¯"}
 FONTS = {"bold": "BOLD", "bold-italic": "BOLD ITALIC", "script": "SCRIPT", "double-struck": "DOUBLE-STRUCK"}
 # What the converter takes for a letter or a plain tilde, and its room on each side in ems.
-OPERATORS = {"~": ("∼", 0.28), "±": ("±", 0.22), ":": (":", 0.28), "∪": ("∪", 0.22), "∞": ("∞", 0), "…": ("…", 0.08)}
+OPERATORS = {
+    "~": ("∼", 0.28),
+    "±": ("±", 0.22),
+    ":": (":", 0.28),
+    "∣": ("∣", 0.28),
+    "∪": ("∪", 0.22),
+    "∞": ("∞", 0),
+    "…": ("…", 0.08),
+}
 THIN = "0.17em"
 
 
@@ -57,6 +65,9 @@ def _restyle(element: Element) -> None:
     if element.tag in ("msub", "msubsup") and element[0].text in ("∏", "∑", "max", "min"):
         element.tag = "munder" if element.tag == "msub" else "munderover"
         element[0].set("movablelimits", "true")
+    if element.tag == "mover" and element[1].text == "―":
+        element.tag, element.attrib = "mrow", {"style": "border-top: 0.05em solid; padding-top: 0.1em"}
+        del element[1]
     if element.tag == "mover" and element[1].text in ACCENTS:
         element.set("accent", "true")
         element[1].text, element[1].attrib = ACCENTS[element[1].text], {"stretchy": "false"}

@@ -87,6 +87,12 @@ def notation_for(
     return lambda tree: renamed(written_out(tree, stand_ins) if stand_ins else tree)
 
 
+def applicable(choices: Mapping[str, str], item: Any) -> dict[str, str]:
+    """The choices whose symbols these notes use, where one set of choices serves many models."""
+    parts = {part for formula in formulas_in(item) for part in walk(formula)}
+    return {key: value for key, value in choices.items() if key == DENSITY or _named(key) in parts}
+
+
 def density_letter(choices: Mapping[str, str], taken: set[str]) -> str | None:
     if DENSITY not in choices:
         return None

@@ -18,17 +18,14 @@ from matplotlib.mathtext import MathTextParser
 from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.tree import Node
 from symbayes.notation.unicode import unicode
-from symbayes.render.panels import columns_for, legend_of
+from symbayes.render.panels import columns_for, in_drawing_order, legend_of, pen_of
 from symbayes.render.templates import Templates
 from symbayes.steps.blocks import Figure
 from symbayes.steps.plots import Plot, Ruler, Series
 
-# Each pen differs from the others in dashes as well as in colour, so that it survives a greyscale printer.
-COLOURS = ("#12355b", "#b5500f", "#2a7f62", "#8e3b8e", "#666666", "#a08000", "#1f78b4")
-DASHES: tuple[Any, ...] = ("-", (0, (5, 2.5)), (0, (1, 1.3)), (0, (6, 2, 1, 2)), (0, (10, 3)), (0, (5, 2, 1, 2, 1, 2)))
-WEIGHTS = (1.7, 1.3, 2.2, 1.3, 1.3, 1.3, 0.7, 2.6, 1.1, 2.4, 2.4, 2.4)
-MARKERS = "os^Dvp"
-SHADES = ("#9fbad6", "#e9e4da")
+MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p", "star": "*"}
+# The picture is a little larger than its place on a page.
+BOLDER = 1.3
 SETTINGS = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "font.size": 11,
@@ -36,6 +33,7 @@ SETTINGS = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
+    "lines.scale_dashes": False,
     "svg.hashsalt": "symbayes",
 }
 
@@ -112,7 +110,7 @@ def _draw(axes: Axes, plot: Plot, label: Callable[[Any], str], *, is_first: bool
     for axis, ruler, scale in ((axes.xaxis, plot.x, across), (axes.yaxis, plot.y, up)):
         axis.set_ticks([scale(t.position) for t in ruler.ticks], [label(t.label) for t in ruler.ticks], size=10)
     handles = {}
-    for series in plot.series:
+    for series in in_drawing_order(plot):
         for path in series.paths or ((),):
             xs, ys = [across(x) for x, _ in path], [up(y) for _, y in path]
             handles[id(series)] = _mark(axes, series, xs, ys, across(series.spacing) - across(0))
@@ -128,21 +126,17 @@ def _scale(ruler: Ruler) -> Callable[[float], float]:
 
 
 def _mark(axes: Axes, series: Series, xs: list[float], ys: list[float], spacing: float) -> Any:
-    pen, shade = series.pen, SHADES[series.pen % len(SHADES)]
-    colour, dashes = COLOURS[pen % len(COLOURS)], DASHES[pen % len(DASHES)]
+    pen = pen_of(series)
+    colour = (pen.colour[0] / 255, pen.colour[1] / 255, pen.colour[2] / 255)
+    dashes: Any = (0, [BOLDER * length for length in pen.dashes]) if pen.dashes else "-"
     match series.kind:
         case "area":
-            return axes.fill(xs or [0], ys or [0], color=shade, linewidth=0)[0]
+            return axes.fill(xs or [0], ys or [0], color=colour, linewidth=0)[0]
         case "bars":
-            return axes.bar(xs or [0], ys or [0], spacing, color=shade, linewidth=0)
-        case "rule":
-            return axes.plot(xs, ys, color="black", linewidth=0.6)[0]
-        case "dots":
-            return axes.plot(xs, ys, "o", color="black", markersize=5, zorder=4)[0]
-        case "stems" | "marks":
+            return axes.bar(xs or [0], ys or [0], spacing, color=colour, linewidth=0)
+        case "stems" | "marks" | "dots":
             if series.kind == "stems":
-                axes.vlines(xs, 0, ys, colour, dashes, linewidth=0.9)
-            face = "white" if pen else colour
-            return axes.plot(xs, ys, MARKERS[pen % len(MARKERS)], color=colour, markerfacecolor=face, markersize=4)[0]
-    weight = 1.1 if len(series.paths) > 1 else WEIGHTS[pen % len(WEIGHTS)]
-    return axes.plot(xs, ys, color=colour, linestyle=dashes, linewidth=weight, zorder=3 if pen else 2.5)[0]
+                axes.vlines(xs, 0, ys, colour, dashes, linewidth=BOLDER * pen.weight)
+            face = "white" if series.pen and series.kind != "dots" else colour
+            return axes.plot(xs, ys, MARKERS[pen.marker], color=colour, markerfacecolor=face, markersize=4, zorder=4)[0]
+    return axes.plot(xs, ys, color=colour, linestyle=dashes, linewidth=BOLDER * pen.weight)[0]

@@ -18,7 +18,7 @@ from symbayes.render.text import TextPage
 from symbayes.steps.blocks import Chain, Display, Figure
 
 # The width of a phone in TeX's ems, which this font falls a little short of.
-NARROW = 24.5
+NARROW = 24.0
 
 
 class WebPage(Page):
