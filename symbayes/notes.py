@@ -189,7 +189,7 @@ class Notes(Shown):
         quotes = quotes_of(self._answerer)
         key = "".join(GREEK_NAMES.get(c, c) for c in name.replace("²", "^2").replace(" ", ""))
         if key not in quotes:
-            if "(" not in name and not name.endswith("evidence"):
+            if not _is_question(name):
                 advice = did_you_mean(key, quotes) or f"; give a question, or one of {', '.join(quotes)}"
                 raise SymbayesError(f"these notes have no formula called {name}{advice}")
             quotes[key] = quote_of_answer(self._answerer, self._answerer(question_for(self.model, name)))
@@ -227,7 +227,7 @@ class Notes(Shown):
         from symbayes.plots.answers import figure_for
 
         figures = self.figures.named()
-        if name and "(" in name:
+        if name and _is_question(name):
             worked = self.ask(name).worked
             if worked.result is None and worked.solution.form is None:
                 raise SymbayesError(f"a plot needs numbers, and the model lacks values for {name}")
@@ -235,6 +235,10 @@ class Notes(Shown):
                 raise SymbayesError(f"{name} has no plot: it is not about the distribution of one number")
             figures = {name: offer.draw}
         return self._in_notation(chosen(figures, name), style)
+
+
+def _is_question(name: str) -> bool:
+    return "(" in name or name.endswith("evidence")
 
 
 def notes_for(

@@ -5,8 +5,10 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
 from scipy import stats
 
+from symbayes.cli import main
 from symbayes.language.reader import read_model
 
 ROOT = Path(__file__).parent.parent
@@ -67,9 +69,24 @@ def name_of(path):
 
 
 def overfull_lines(pdflatex, source, folder):
-    """Compile a document, and give the log's complaints about lines that are too wide."""
+    """Compile a document, and give the log's complaints about lines that are too wide, or frames too tall."""
     (folder / "notes.tex").write_text(source, encoding="utf-8")
     command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "-draftmode", "notes.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1500:]
-    return re.findall(r"Overfull \\hbox.*", done.stdout)
+    return re.findall(r"Overfull \\[hv]box.*", done.stdout)
+
+
+def model(name):
+    return ROOT / "derivations" / f"{name}.bayes"
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), **options)
+
+
+def as_one_document(documents):
+    """Several LaTeX documents under the longest of their preambles, which saves starting TeX for each."""
+    parts = [document.removesuffix("\\end{document}\n").split("\\begin{document}") for document in documents]
+    bodies = "\\clearpage".join(body for _, body in parts)
+    return max((preamble for preamble, _ in parts), key=len) + f"\\begin{{document}}{bodies}\\end{{document}}"

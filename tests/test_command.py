@@ -3,18 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
-from support import ROOT, overfull_lines
+from support import ROOT, overfull_lines, run
 
 import symbayes
-from symbayes.cli import main
 from symbayes.families.catalogue import CATALOGUE
 
 EXAMPLE = ROOT / "derivations" / "normal_mean.bayes"
-
-
-def run(*arguments, **options):
-    return CliRunner().invoke(main, list(map(str, arguments)), **options)
 
 
 def test_the_worked_example_reaches_its_published_figures():

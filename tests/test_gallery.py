@@ -6,11 +6,13 @@ import pytest
 import sympy
 from mpmath import mp
 from scipy import integrate
-from support import GALLERY, SCALAR_GALLERY, name_of, overfull_lines
+from support import GALLERY, SCALAR_GALLERY, as_one_document, name_of, overfull_lines
 
 import symbayes
 from symbayes.families.forms import Custom, Mixture, Points, Rule
 from symbayes.model.model import raw_density
+
+SHELVES = 8
 
 
 def brute_force(notes, g):
@@ -50,9 +52,16 @@ def test_posterior_is_likelihood_times_prior(path):
         assert float(notes.ask("evidence").value) == pytest.approx(total, rel=1e-6)
 
 
-@pytest.mark.parametrize("path", GALLERY, ids=name_of)
-def test_compiles_with_no_overfull_line(path, pdflatex, tmp_path):
-    assert overfull_lines(pdflatex, symbayes.derive(path).latex(standalone=True), tmp_path) == []
+@pytest.mark.parametrize("start", range(SHELVES))
+def test_notes_and_slides_compile_with_nothing_overfull(start, pdflatex, tmp_path):
+    shelf = [symbayes.derive(path, digits=4) for path in GALLERY[start::SHELVES]]
+    # Plots are slow to set, so one model on each shelf has them.
+    pages = [notes.latex(standalone=True, plots=notes is shelf[0]) for notes in shelf]
+    pages += [notes.latex(standalone=True, plots=False, detail="full") for notes in shelf[::2]]
+    pages += [notes.latex(standalone=True, plots=False, detail="result", solutions=True) for notes in shelf[1::2]]
+    assert overfull_lines(pdflatex, as_one_document(pages), tmp_path) == []
+    slides = as_one_document(notes.slides(plots=notes is shelf[0]) for notes in shelf)
+    assert overfull_lines(pdflatex, slides.replace("[10pt", "[handout,10pt"), tmp_path) == []
 
 
 def test_no_model_reaches_integrate_or_simplify(monkeypatch):

@@ -85,5 +85,5 @@ def macros(quotes: Mapping[str, Quote], macro: str, templates: Templates) -> str
 
 def _key(name: str) -> str:
     """As a paper types it. TeX would take a per cent sign for a comment, so 95% is 0.95."""
-    plain = re.sub(r"([\d.]+)\s*%", lambda found: f"{Decimal(found[1]).scaleb(-2):f}", name)
+    plain = re.sub(r"([\d.]+)\s*%", lambda found: f"{Decimal(found[1]).scaleb(-2).normalize():f}", name)
     return re.sub(r"[\s%#{}\\]|\^(?=\^)", "", plain)
