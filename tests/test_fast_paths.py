@@ -129,3 +129,14 @@ def test_a_ratio_cancels_as_in_sympy(top, bottom):
 @pytest.mark.parametrize(("top", "bottom"), [("sqrt(a)", "a"), ("pi*a", "a"), ("a", "(a + 1)**2 - a**2 - 2*a - 1")])
 def test_only_a_ratio_of_polynomials_cancels(top, bottom):
     assert cancelled(sympy.sympify(top), sympy.sympify(bottom)) is None
+
+
+@pytest.mark.parametrize("shape", [10**9, 10**15, 10**30])
+def test_huge_shapes_meet_the_normal_limit_with_its_skew(shape):
+    """Cornish-Fisher: a gamma's quantile is a + z√a + (z² - 1)/3, to within 1/√a. A symmetric beta's has no skew."""
+    gamma = symbayes.derive(f"y ~ Poisson(t); t ~ Gamma(1, 1); y = {shape - 1}", digits=40).ask("quantile(2*t, 0.7)")
+    beta = symbayes.derive(f"y ~ Binomial({2 * shape - 2}, t); t ~ Beta(1, 1); y = {shape - 1}", digits=40)
+    with mp.workdps(50):
+        z = mp.sqrt(2) * mp.erfinv(mp.mpf("0.4"))
+        assert abs(gamma.value - (shape + z * mp.sqrt(shape) + (z * z - 1) / 3)) < 1e-4
+        assert abs((beta.ask("quantile(t, 0.7)").value - 0.5) * mp.sqrt(8 * shape + 4) - z) < 1e-8

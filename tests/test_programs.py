@@ -6,7 +6,6 @@ import json
 import math
 import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -254,15 +253,10 @@ def in_r(value):
 
 
 @pytest.fixture
-def run_r(tmp_path):
-    found = shutil.which("Rscript")
-    if found is None:
-        assert not os.environ.get("CI"), "CI must install R"
-        pytest.skip("needs Rscript")
-
+def run_r(rscript, tmp_path):
     def run(script):
         (tmp_path / "all.R").write_text(script, encoding="utf-8")
-        command = [found, "--vanilla", "--default-packages=stats", "all.R"]
+        command = [rscript, "--vanilla", "--default-packages=stats", "all.R"]
         # R's compiler would cost more than it saves on code that runs once.
         environment = {**os.environ, "R_ENABLE_JIT": "0"}
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)

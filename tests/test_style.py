@@ -136,7 +136,7 @@ def test_a_faulty_template_is_named(notes, tmp_path, name, text, message):
         (["theta", "--value"], r"\theta \mid y \sim \mathrm{N}(22.5, 7.5)"),
         (["P(theta >= 20)"], r"\Phi\left(\frac{\mu_n - 20}{\sigma_n}\right)"),
         (["hpd(theta, 95%)", "--value", "--digits", 6], "[17.1324, 27.8676]"),
-        (["P(theta > 50)", "--value"], r"5.000 \times 10^{-24}"),
+        (["P(theta > 50)", "--value"], r"5.003 \times 10^{-24}"),
         (["theta", "--notation", "mu_n=m"], r"\theta \mid y \sim \mathrm{N}(m, \sigma_n^2)"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Regularised incomplete gamma and beta functions, for shapes from 1e-3 to 1e9 and any tail.
+"""Regularised incomplete gamma and beta functions, for shapes from 1e-3 upwards and any tail.
 
 mpmath's own raise, or silently return 0, at everyday sizes. Here the nearer tail comes from its
 continued fraction (DLMF 8.9 and 8.17.22) and the other by subtraction.
@@ -17,6 +17,8 @@ from symbayes.numerics.precision import Function, Real, Unconverged, safe_exp
 from symbayes.numerics.roots import solve_increasing
 
 MOST_TERMS = 1_000_000
+# Past this shape a fraction is slow within a few standard deviations of the mean, and there the density is integrated.
+HUGE_SHAPE = 1e8
 Terms = Iterator[tuple[Decimal, Decimal]]
 
 
@@ -27,6 +29,10 @@ def gamma_tails(shape: Real, x: Real) -> tuple[Real, Real]:
     bits = _fraction_bits(shape)
     with mp.extraprec(_guard_bits(shape)):
         front = safe_exp(shape * mp.log(x) - x - mp.loggamma(shape))
+        if shape > HUGE_SHAPE and abs(x - shape) < 2 * (spread := mp.sqrt(shape)):
+            start = shape - 3 * spread
+            between = _integral(lambda t: (shape - 1) * mp.log(t / x) - (t - x), start, x, bits) * front / x
+            return (lower := gamma_tails(shape, start)[0] + between), 1 - lower
         if x < shape + 1 + mp.dps // 4 * (shape < 10):
             spare = mp.prec // 2 * (x > shape + 1)  # for what the upper tail loses in the subtraction
             with mp.extraprec(spare):
@@ -46,6 +52,12 @@ def beta_tails(a: Real, b: Real, x: Real, complement: Real) -> tuple[Real, Real]
         x, complement = (x, 1 - x) if x < complement else (1 - complement, complement)
         log_beta = mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b)
         front = mp.exp(a * mp.log(x) + b * mp.log(complement) - log_beta)
+        if min(a, b) > HUGE_SHAPE and abs(x * b - complement * a) < 2 * (spread := mp.sqrt(a * b / (a + b))):
+            start = (a - 3 * spread) / (a + b)
+            between = _integral(
+                lambda t: (a - 1) * mp.log(t / x) + (b - 1) * mp.log((1 - t) / complement), start, x, bits
+            )
+            return (lower := beta_tails(a, b, start, 1 - start)[0] + between * front / (x * complement)), 1 - lower
         if x * (a + b + 2) < a + 1:
             lower = front * _continued_fraction(bits, _beta_terms, a, b, x) / a
             return lower, 1 - lower
@@ -72,6 +84,16 @@ def upper_point(symmetric_cdf: Function, above: Real) -> Real:
     if above >= 0.5:
         return -upper_point(symmetric_cdf, 1 - above) if above > 0.5 else mp.zero
     return mp.sinh(solve_increasing(lambda u: mp.log(above / symmetric_cdf(-mp.sinh(u))), mp.one, mp.mpf(0.5)))
+
+
+def _integral(log_height: Function, start: Real, end: Real, bits: int) -> Real:
+    """Of a height of about one, over a few of its standard deviations. The rule needs fewer bits than the height."""
+    height = mp.workprec(mp.prec)(lambda share: mp.exp(log_height(start + share * (end - start))))
+    with mp.workprec(32 * (bits // 32 + 1)):
+        mean, error = mp.quad(height, [0, 1], method="gauss-legendre", error=True)
+        if error > mp.eps * 2**10:
+            raise Unconverged("a tail probability does not converge")
+    return mean * (end - start)
 
 
 def _guard_bits(*shapes: Real) -> int:

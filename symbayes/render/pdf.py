@@ -13,7 +13,7 @@ from symbayes.errors import SymbayesError
 
 MOST_SECONDS = 900
 # No date or random identifier, so that the same notes give the same bytes.
-OPENING = r"\pdfinfoomitdate=1 \pdftrailerid{}\pdfsuppressptexinfo=-1 \input notes.tex"
+OPENING = r"\pdfinfoomitdate=1 \pdftrailerid{}\pdfsuppressptexinfo=-1 \input ./document.tex"
 
 
 class NoTeX(SymbayesError):
@@ -36,7 +36,7 @@ def compiled(source: str, *, passes: int = 1, inputs: Path | None = None) -> byt
         environment["TEXINPUTS"] = f"{inputs.resolve()}{os.pathsep}{environment.get('TEXINPUTS', '')}"
     command = [program, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-jobname=notes"]
     with tempfile.TemporaryDirectory(prefix="symbayes-") as folder:
-        Path(folder, "notes.tex").write_text(source, encoding="utf-8")
+        Path(folder, "document.tex").write_text(source, encoding="utf-8")
         for remaining in reversed(range(passes)):
             own = ["-draftmode", OPENING] if remaining else [OPENING]
             try:

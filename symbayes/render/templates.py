@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from jinja2 import BaseLoader, Environment, FileSystemLoader, StrictUndefined, Template, pass_context
+from jinja2 import BaseLoader, Environment, FileSystemLoader, StrictUndefined, Template, Undefined, pass_context
 from jinja2.runtime import Context
 
 from symbayes.language.parser import parse
@@ -118,7 +118,7 @@ def flattened(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 @pass_context
 def _set_aside(context: Context, value: Any) -> str:
     """A slot's value is replaced by a mark, so that a formula is never escaped as text."""
-    context["_slots"].append(value)
+    context["_slots"].append(str(value) if isinstance(value, Undefined) else value)  # which raises, and names it
     return MARK
 
 

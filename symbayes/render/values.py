@@ -114,14 +114,14 @@ def given_values(bench: Bench, stage: Values | None = None) -> list[Node]:
 
 def statistics_in(formulas: Sequence[Node], bench: Bench) -> list[Node]:
     """The means and sums over the data that the formulas use, other than those that were given."""
-    parts = dict.fromkeys(part for formula in formulas for part in walk(formula))
+    parts, means = dict.fromkeys(part for formula in formulas for part in walk(formula)), _named_means(bench)
     return [
         p
         for p in parts
         if (
             (isinstance(p, Call) and p.name == "mean")
             or (isinstance(p, Big) and p.operator != "list" and any(isinstance(q, Index) for q in walk(p.body)))
-            or p in _named_means(bench)
+            or p in means
         )
         and p not in bench.model.values.summaries
         and not bench.is_open(p)
