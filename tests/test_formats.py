@@ -90,7 +90,8 @@ def test_markdown_has_nothing_in_its_formulas_that_github_would_eat(name):
         r"\$(.+?)\$", re.sub(r"(?s)\$\$.*?\$\$", "", text)
     )
     assert len(formulas) > 15
-    assert [f for f in formulas if re.search(r"\\[^A-Za-z]|[*|]|[^\w\s]_|\\operatorname|\n[-+#>=]|\n\n", f)] == []
+    eaten = r"\\[^A-Za-z]|[*|]|[^\w\s]_|\\operatorname|\n[-+] |\n[#>=]|\n\n"
+    assert [f for f in formulas if re.search(eaten, f.replace("\\\\\n", "\n"))] == []
 
 
 def test_markdown_keeps_its_pictures_beside_it(awkward):

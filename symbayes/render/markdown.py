@@ -18,8 +18,7 @@ from symbayes.steps.blocks import Chain, Display, Figure
 
 # GitHub reads Markdown's escapes and emphasis inside mathematics too, so formulas do without them.
 SAFE = {
-    r"\\": r"\cr ",
-    r"\,": r"\thinspace ",
+    r"\,": r"\hspace{2pt}",
     r"\{": r"\lbrace ",
     r"\}": r"\rbrace ",
     "|": r"\vert ",
@@ -28,9 +27,14 @@ SAFE = {
 }
 
 
-def safe(formula: str) -> str:
+def safe(formula: str, *, is_inline: bool = False) -> str:
+    # A thin space is long to write here, and matters only between words or before a differential.
+    if not re.search(r"\\text|\\int|\\mathrm\{[a-z]", formula):
+        formula = formula.replace(r"\,", " ")
     formula = re.sub(r"\\text\{(?:[^{}])*\}", lambda text: text[0].replace(r"\_", " "), formula)
     formula = re.sub("|".join(map(re.escape, SAFE)), lambda found: SAFE[found[0]], formula)
+    # Two backslashes survive at the end of a line, and nowhere else.
+    formula = re.sub(r"\\\\ *", lambda _: r"\cr " if is_inline else "\\\\\n", formula)
     return re.sub(r"(?<![A-Za-z0-9])_", " _ ", formula).replace("](", "] (").strip()
 
 
@@ -53,7 +57,7 @@ class MarkdownPage(Page):
         return re.sub(r"[\\`*_\[\]<>#|&~^@{}]", r"\\\g<0>", printable).replace("$", "<span>\\$</span>")
 
     def inline(self, formula: Node) -> str:
-        return self.as_digits(formula) or "\0" + safe("".join(self.rows.inline(formula))) + "\0"
+        return self.as_digits(formula) or "\0" + safe("".join(self.rows.inline(formula)), is_inline=True) + "\0"
 
     def chains(self, chains: Sequence[Chain], stop: str) -> list[Row]:
         rows = self.rows.chains(chains, stop)
