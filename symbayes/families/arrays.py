@@ -141,6 +141,8 @@ FAMILIES = (
         mode=lambda mean, covariance, d: mean,
         covariance=lambda i, j, mean, covariance, d: entry(covariance, *i, *j),
         projection=lambda w, mean, covariance, d: ("Normal", (_combined(w, mean), _spread(w, covariance))),
+        squared_radius=lambda mean, covariance, d: ("Gamma", (d / 2, HALF)),
+        gaussian=True,
     ),
     Family(
         "MultivariateStudentT",
@@ -158,6 +160,7 @@ FAMILIES = (
             "StudentT",
             (df, _combined(w, location), sqrt(_spread(w, scale))),
         ),
+        squared_radius=lambda df, location, scale, d: ("BetaPrime", (d / 2, df / 2, df)),
     ),
     Family(
         "Wishart",

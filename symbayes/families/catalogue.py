@@ -11,5 +11,10 @@ CATALOGUE: dict[str, Family] = {
 _BY_SPELLING = {name.lower(): family for family in CATALOGUE.values() for name in (family.name, *family.aliases)}
 
 
+def entry_family(vector: Family) -> Family:
+    """The family of one entry of an elliptical vector."""
+    return next(f for f in CATALOGUE.values() if f.elliptical and f.elliptical.vector == vector.name)
+
+
 def find_family(name: str) -> Family | None:
     return _BY_SPELLING.get(name.lower().replace("_", ""))

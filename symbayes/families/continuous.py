@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbayes.families.family import Convention, Domain, Family, Keyword, Support, closed, when
+from symbayes.families.family import Convention, Domain, Elliptical, Family, Keyword, Support, closed, when
 from symbayes.notation.functions import Beta, Gamma, Phi, absolute, besseli, cos, exp, log, sqrt
 from symbayes.notation.tree import HALF, INF, NEG_INF, ONE, PI, TWO, ZERO, Node, call
 
@@ -29,6 +29,11 @@ def _from_zero(*_: Node) -> Support:
 
 def _normal_height(x: Node, mean: Node, variance: Node) -> Node:
     return ZERO if x in (INF, NEG_INF) else call("phi", (x - mean) / sqrt(variance))
+
+
+def _laplace_below(gap: Node, scale: Node) -> Node:
+    """Both branches in one formula, with nothing to cancel in the lower tail."""
+    return exp(call("min", gap, 0) / scale) - HALF * exp(-(absolute(gap) / scale))
 
 
 FAMILIES = (
@@ -73,6 +78,8 @@ FAMILIES = (
         ),
         total=lambda n, mean, variance: ("Normal", (n * mean, n * variance)),
         vague={"variance": INF},
+        gaussian=True,
+        elliptical=Elliptical("MultivariateNormal", lambda variance: variance),
         recognised=True,
     ),
     Family(
@@ -97,7 +104,7 @@ FAMILIES = (
     Family(
         "Gamma",
         called="gamma",
-        aliases=("Ga", "Gam"),
+        aliases=("Ga", "Gam", "Erlang"),
         parameters={"shape": POSITIVE, "rate": POSITIVE},
         letters=("a", "b"),
         keywords={"scale": Keyword("rate", lambda scale: 1 / scale, letter="s")},
@@ -189,6 +196,7 @@ FAMILIES = (
         cdf=lambda x, df, location, scale: call("student_below", df, (x - location) / scale),
         survival=lambda x, df, location, scale: call("student_below", df, (location - x) / scale),
         half_width=lambda tail, df, location, scale: call("student_point", df, tail) * scale,
+        elliptical=Elliptical("MultivariateStudentT", lambda scale: scale**2),
         recognised=True,
     ),
     Family(
@@ -247,6 +255,9 @@ FAMILIES = (
         ),
         mean=lambda mean, shape: mean,
         variance=lambda mean, shape: mean**3 / shape,
+        cdf=lambda x, mean, shape: (
+            Phi(sqrt(shape / x) * (x / mean - 1)) + exp(2 * shape / mean) * Phi(-(sqrt(shape / x) * (x / mean + 1)))
+        ),
         total=lambda n, mean, shape: ("InverseGaussian", (n * mean, n**2 * shape)),
         from_moments=lambda mean, variance: (mean, mean**3 / variance),
         recognised=True,
@@ -262,6 +273,8 @@ FAMILIES = (
         mean=lambda location, scale: location,
         variance=lambda location, scale: 2 * scale**2,
         mode=lambda location, scale: location,
+        cdf=lambda x, location, scale: _laplace_below(x - location, scale),
+        survival=lambda x, location, scale: _laplace_below(location - x, scale),
         half_width=lambda tail, location, scale: scale * log(1 / (2 * tail)),
         from_moments=lambda mean, variance: (mean, sqrt(variance / 2)),
         recognised=True,
@@ -377,5 +390,43 @@ FAMILIES = (
         survival=lambda x, location, scale: 1 / (1 + exp((x - location) / scale)),
         half_width=lambda tail, location, scale: scale * log((1 - tail) / tail),
         from_moments=lambda mean, variance: (mean, sqrt(3 * variance) / PI),
+    ),
+    Family(
+        "HalfNormal",
+        called="half-normal",
+        label="Half-N",
+        parameters={"sigma": POSITIVE},
+        letters=("sigma",),
+        keywords={"scale": Keyword("sigma")},
+        support=_from_zero,
+        density=lambda x, sigma: sqrt(2 / PI) / sigma * exp(-(x**2 / (2 * sigma**2))),
+        mean=lambda sigma: sigma * sqrt(2 / PI),
+        variance=lambda sigma: sigma**2 * (1 - 2 / PI),
+        mode=lambda sigma: ZERO,
+        survival=lambda x, sigma: 2 * Phi(-(x / sigma)),
+    ),
+    Family(
+        "HalfCauchy",
+        called="half-Cauchy",
+        label="Half-Cauchy",
+        parameters={"scale": POSITIVE},
+        letters=("s",),
+        support=_from_zero,
+        density=lambda x, scale: 2 / (PI * scale * (1 + (x / scale) ** 2)),
+        mode=lambda scale: ZERO,
+        cdf=lambda x, scale: 2 / PI * call("arctan", x / scale),
+        survival=lambda x, scale: 2 / PI * call("arctan", scale / x),
+        quantile=lambda q, scale: scale * call("tan", PI * q / 2),
+    ),
+    Family(
+        "Gumbel",
+        called="Gumbel",
+        parameters=LOCATION_SCALE,
+        letters=("m", "s"),
+        support=_anywhere,
+        density=lambda x, location, scale: 1 / scale * exp(-((x - location) / scale) - exp(-((x - location) / scale))),
+        mode=lambda location, scale: location,
+        cdf=lambda x, location, scale: exp(-exp(-((x - location) / scale))),
+        quantile=lambda q, location, scale: location - scale * log(-log(q)),
     ),
 )

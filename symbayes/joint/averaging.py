@@ -42,7 +42,7 @@ from symbayes.steps.worlds import Worlds
 
 
 def is_normal(form: object) -> bool:
-    return isinstance(form, Named) and form.family in (CATALOGUE["Normal"], CATALOGUE["MultivariateNormal"])
+    return isinstance(form, Named) and form.family.gaussian
 
 
 def by_adding_variances(bench: Bench, own: Variable, mixing: Variable) -> Named | None:
@@ -98,7 +98,7 @@ def by_integrating(
     closing = [
         Step("propto", kernel, say("rule.kernel_integral", called=getattr(stage.form, "family", member.family).called))
     ]
-    if member.family.name == "MultivariateStudentT":
+    if member.support.space == "vector":
         (base, exponent), *_ = factors(gathered(bench, [replace(own, form=member)], y)[0], y)
         closing.append(
             Step(
@@ -146,6 +146,9 @@ def _of_gammas(bench: Bench, kernel: Node, y: Node, form: Named) -> Named | None
 def _of_power(bench: Bench, base: Node, exponent: Node, y: Node, size: Node) -> Named | None:
     """(c + e·r′Wr)^(-p) with r = y - m; and |S + e·rr′| is |S|(1 + e·r′S⁻¹r)."""
     symbols, algebra = bench.symbols, MatrixAlgebra(bench.symbols)
+    match base:
+        case Call("det", (Call("inv", inner),)):
+            base, exponent = Call("det", inner), -exponent
     if isinstance(base, Call) and base.name == "det":
         terms = [arrays.scale_and_array(t) for t in getattr(base.arguments[0], "terms", ())]
         varying = [(scale, array) for scale, array in terms if names(array) & names(y)]

@@ -148,7 +148,7 @@ class Passage:
             defined.append(known or bench.define(bench.fresh(letters), formula, positive=positive))
             return defined[-1]
 
-        if member.family.name == "Normal":
+        if member.family.gaussian and member.support.space is None:
             mean, variance = member.parameters
             scale = unknown_scale(bench.symbols(variance), bench.symbols)
             rest = bench.written(sympy.factor_terms(bench.symbols(variance) / scale)) if scale != 1 else variance

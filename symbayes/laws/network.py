@@ -8,7 +8,7 @@ from dataclasses import replace as changed
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.predictive import future_of, total_of_several
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.families.catalogue import CATALOGUE
+from symbayes.families.catalogue import entry_family
 from symbayes.families.family import Domain
 from symbayes.families.forms import Custom, Form, Named, Rule
 from symbayes.joint.elimination import Factorisation, Tangle
@@ -279,11 +279,13 @@ def too_many(unknowns: Iterable[Node]) -> SymbayesError:
 
 def _one_row(form: Form, design: Node, covariates: Node) -> Form:
     """One further observation of a regression."""
-    if isinstance(form, Named) and form.family.name == "MultivariateNormal":
+    if isinstance(form, Named) and form.family.gaussian:
         scale, matrix = arrays.scale_and_array(form.parameters[1])
         mean = form.parameters[0]
         if matrix == IDENTITY and isinstance(mean, Dot) and mean.factors[0] == design:
-            return Named(CATALOGUE["Normal"], (arrays.dot(arrays.transpose(covariates), *mean.factors[1:]), scale))
+            return Named(
+                entry_family(form.family), (arrays.dot(arrays.transpose(covariates), *mean.factors[1:]), scale)
+            )
     raise SymbayesError(
         "a further observation of a regression needs the mean X*beta and a multiple of Identity as its covariance"
     )

@@ -16,7 +16,7 @@ from symbayes.laws.pairs import Pair
 from symbayes.notation import arrays
 from symbayes.notation.functions import density_of
 from symbayes.notation.source import source
-from symbayes.notation.tree import HALF, Add, Call, Compare, Group, Node, Num, Sym, equals, relation
+from symbayes.notation.tree import Add, Call, Compare, Group, Node, Num, Sym, equals, relation
 from symbayes.questions.asking import Asking, Solution
 from symbayes.questions.intervals import percent
 from symbayes.steps.blocks import Section, say
@@ -27,7 +27,7 @@ def joint_region(
 ) -> Solution:
     level = ask.level(1)
     heading = say("heading.hpd", percent=percent(ask, level), g=subject, prior=ask.about_prior)
-    member = law.member if law and law.member and law.member.support.space == "vector" else None
+    member = law.member if law and law.member and law.member.family.squared_radius else None
     if member is None and not (law and law.member):
         member = _elliptical(laws, entries())
     if member is not None:
@@ -69,13 +69,14 @@ def _elliptical(laws: JointLaws, entries: list[Node]) -> Named | None:
             member = laws.law(g).member
         except SymbayesError:
             return None
-        return member if member and member.family.name in ("Normal", "StudentT") else None
+        return member if member and member.family.elliptical else None
 
     def square(member: Named) -> Node:
-        return member.parameters[-1] if member.family.name == "Normal" else member.parameters[-1] ** 2
+        assert member.family.elliptical
+        return member.family.elliptical.diagonal(member.parameters[-1])
 
     singles = [member for entry in entries if (member := member_of(entry))]
-    if len(singles) < len(entries):
+    if len(singles) < len(entries) or not (elliptical := singles[0].family.elliptical):
         return None
     rows = [[square(member)] * len(entries) for member in singles]
     for i, first in enumerate(singles):
@@ -91,7 +92,7 @@ def _elliptical(laws: JointLaws, entries: list[Node]) -> Named | None:
     centre = Call("vector", tuple(member.parameters[-2] for member in singles))
     matrix = Call("vector", tuple(Call("vector", tuple(row)) for row in rows))
     return Named(
-        CATALOGUE[f"Multivariate{singles[0].family.name}"],
+        CATALOGUE[elliptical.vector],
         (*singles[0].parameters[:-2], centre, matrix),
         size=Num(len(entries)),
     )
@@ -101,12 +102,9 @@ def _ellipsoid(ask: Asking, subject: Node, member: Named, level: Node, heading: 
     """(x - m)′S⁻¹(x - m) is χ² on k degrees of freedom for a normal, and k times an F for a t."""
     bench, (*df, centre, matrix), size = ask.bench, member.parameters, member.size
     m, shape, radius = bench.fresh("mu"), bench.fresh(["S", "A", "M"]), bench.fresh("cr")
-    distance = (
-        Named(CATALOGUE["BetaPrime"], (size / 2, df[0] / 2, df[0]))
-        if df
-        else Named(CATALOGUE["Gamma"], (size / 2, HALF))
-    )
-    law = Law(bench, radius, distance, ())
+    assert member.family.squared_radius
+    family, parameters = member.family.squared_radius(*member.inputs)
+    law = Law(bench, radius, Named(CATALOGUE[family], parameters), ())
 
     def compute() -> list[Any]:
         scope, squared = bench.scope(), law.numeric.quantile(*ask.shares(level))
