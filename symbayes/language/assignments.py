@@ -50,6 +50,8 @@ def assignment(left: Node, right: Node, statement: Statement, stage: int) -> Ass
     if not found.name and not found.is_summary:
         advice = did_you_mean(left.name, SUMMARIES) if isinstance(left, Call) else ""
         raise statement.error(f"only a name, its square or a summary such as mean(y) can be given a value{advice}")
+    if found.is_summary and any(name.endswith("_new") for name in names(left)):
+        raise statement.error(f"{source(left)} is about further observations: it can be asked about, but not given")
     if isinstance(left, Index) and not all(isinstance(index, Sym) for index in left.indices):
         raise statement.error(f"give all the values at once, as in {found.name} = [3, 0, 5]")
     if not _is_list(right):

@@ -105,7 +105,9 @@ class DistributionReader:
                 return Rule(RULES[name.lower()])
             case Call(name, (formula, *conditions)) if name.lower() in ("pdf", "pmf"):
                 domain = self.restricted(Support(discrete=name.lower() == "pmf"), conditions)
-                return Custom(self._own(self._formula(formula)), self.target, domain)
+                if self.symbols(formula := self._own(self._formula(formula))) == 0:
+                    raise self.statement.error("this density is zero everywhere", name)
+                return Custom(formula, self.target, domain)
             case Call(name, (value,)) if name.lower() in ("point", "dirac", "pointmass"):
                 return Points((self._formula(value),), (ONE,))
             case Call(name, arguments) if name.lower() == "discrete":

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from mpmath import mp
 
 from symbayes.errors import SymbayesError, did_you_mean, located
+from symbayes.language.entries import entry_name
 from symbayes.language.habits import FUNCTIONS
 from symbayes.language.parser import Statement
 from symbayes.language.trees import LARGEST_EXPONENT
@@ -51,6 +52,7 @@ SYNONYMS = {
     "solve": "inv",
     "trace": "tr",
 }
+ARRAY_FUNCTIONS = ("transpose", "inv", "det", "tr", "abs", "max", "min")
 LARGEST_FORMULA = 20_000
 
 
@@ -97,6 +99,10 @@ class Vocabulary:
                 tree = self._function(tree, statement)
             case Index(base, _) if not isinstance(base, Sym):
                 raise statement.error(f"only a name can take an index, not {source(base)}")
+            case Index(Sym(stem), _) if (
+                stem not in self.declared and (entry := entry_name(tree)) and entry.name in self.declared
+            ):
+                return entry
             case Index(Sym(), indices):
                 return self._abbreviated(
                     Index(tree.base, tuple(self.formula(i, statement) for i in indices)), statement
@@ -131,6 +137,8 @@ class Vocabulary:
         least, most = USER_FUNCTIONS[name]
         if not least <= len(tree.arguments) <= most:
             raise statement.error(f"{name} takes {least} argument{'s' * (least > 1)}", tree.name)
+        if name not in ARRAY_FUNCTIONS and any(isinstance(argument, Group) for argument in tree.arguments):
+            raise statement.error(f"{name} takes a number, not a list", tree.name)
         return Call(name, tree.arguments)
 
     def _summary(self, tree: Call, statement: Statement) -> Node:

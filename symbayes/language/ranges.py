@@ -41,6 +41,8 @@ class Ranges:
         ranges: dict[Node, Range] = {}
         for position, index in enumerate(indices):
             assert isinstance(index, Sym)
+            if index.name in vocabulary.drawn:
+                raise draw.statement.error(f"{index.name} has a distribution, so it cannot be an index", index.name)
             known = implied[position] if len(implied) == len(indices) else None
             count = (
                 stated.get(index)
@@ -62,7 +64,15 @@ class Ranges:
     def _note(self, part: Index, name: str, ranges: dict[Node, Range], draw: Drawn) -> None:
         if not names(Add(part.indices)):
             raise draw.statement.error(
-                f"a distribution cannot use the single entry {source(part)}; give it a name of its own", name
+                f"a distribution can use the single entry {source(part)} only if each entry has a prior of its own, "
+                f"as in {name}[j] ~ Flat, j = 1..2; otherwise give it a name, or use the whole vector, as in X*{name}",
+                name,
+            )
+        if any(isinstance(index, Index) for index in part.indices):
+            raise draw.statement.error(
+                f"an index cannot be looked up, as in {source(part)}; give the data one list for each group, as in "
+                f"y[i,j] ~ Normal({name}[j], 1), i = 1..n[j], j = 1..J",
+                name,
             )
         if not set(part.indices) <= set(ranges):
             raise draw.statement.error(f"{source(part)} uses an index that {source(draw.target)} does not have", name)

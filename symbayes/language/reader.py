@@ -214,7 +214,7 @@ class _Builder:
                     raise SymbayesError(self._no_unknown(variable, variables, mentioned, declared))
                 if not isinstance(variable.node, (Sym, Index)) or isinstance(variable.form, Rule):
                     raise SymbayesError(f"{variable.name} is data, so it needs a plain name and a proper distribution")
-        _refuse_cycles(unknowns)
+        _refuse_cycles(variables)
         return data, unknowns
 
     def _no_unknown(
@@ -301,8 +301,8 @@ def _bare_names(formula: Node) -> list[Sym]:
     )
 
 
-def _refuse_cycles(unknowns: Sequence[Variable]) -> None:
-    pending = list(unknowns)
+def _refuse_cycles(variables: Sequence[Variable]) -> None:
+    pending = list(variables)
     while pending:
         waiting = [v for v in pending if v.mentions & {other.name for other in pending}]
         if len(waiting) == len(pending):

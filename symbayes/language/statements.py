@@ -9,6 +9,7 @@ from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.language.assignments import NO_ENTRIES, Assignment, assignment
+from symbayes.language.entries import with_entries_named
 from symbayes.language.habits import IN_FULL
 from symbayes.language.parser import Statement
 from symbayes.language.reads import Reads, is_read
@@ -60,7 +61,7 @@ class Script:
         self.reads = reads
         self._stage = 0
         self._given = _from_python(given)
-        statements = _with_brackets_for_subscripts(statements)
+        statements = with_entries_named(_with_brackets_for_subscripts(statements))
         for statement in sorted(statements, key=lambda s: s.keywords[:1] == ("observe",)):
             self._sort(statement)
         if self._stage:

@@ -95,6 +95,8 @@ class Trees(Transformer[Token, object]):
 
     def product(self, first: Node, *rest: Node) -> Node:
         """a*b/c*d is the fraction ab/c, times d. A leading minus belongs to the whole."""
+        if isinstance(first, Num) and first.value < 0:
+            first = Neg(Num(-first.value))
         if isinstance(first, Neg):
             return Neg(self.product(first.operand, *rest))
         factors = [first]

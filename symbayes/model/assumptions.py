@@ -42,10 +42,10 @@ NEVER_NEGATIVE = {
 }
 
 
-def domains_of(variables: Iterable[Variable], negative: set[str]) -> dict[str, Domain]:
+def domains_of(variables: Sequence[Variable], negative: set[str]) -> dict[str, Domain]:
     """The narrowest domain that any slot gives each name. `negative` names were given negative values."""
     found: dict[str, Domain] = {}
-    order = list(Domain)
+    order, drawn = list(Domain), {variable.name for variable in variables}
 
     def note(pairs: Iterable[tuple[str, Domain]]) -> None:
         for name, domain in pairs:
@@ -59,6 +59,9 @@ def domains_of(variables: Iterable[Variable], negative: set[str]) -> dict[str, D
         note((name, Domain.COUNT) for _, count in variable.ranges for name in names(count) - indices)
         for slot in variable.form.slots():
             note(_implied(slot.argument, slot.domain))
+            if slot.domain is Domain.NONNEGATIVE and isinstance(slot.argument, Add):  # a background rate
+                terms = (term for term in slot.argument.terms if isinstance(term, Sym))
+                note((term.name, Domain.NONNEGATIVE) for term in terms if term.name not in negative | drawn)
         for base in _positive_parts(variable.form):
             note(pair for pair in _implied(base, Domain.POSITIVE) if pair[0] not in negative)
         limits = variable.censored or variable.form.support
@@ -87,6 +90,9 @@ def _implied(argument: Node, domain: Domain) -> Iterator[tuple[str, Domain]]:
             yield from (*_implied(scale, Domain.POSITIVE), *_implied(array, domain))
         case Add((Num(1), Neg(inner))) if domain is Domain.PROBABILITY:
             yield from _implied(inner, domain)
+        case Frac(top, Add(parts)) if domain is Domain.PROBABILITY and top in parts:
+            for part in parts:
+                yield from _implied(part, Domain.POSITIVE)
         case Mul(parts) if domain in NEVER_NEGATIVE:
             for part in parts:
                 yield from _implied(part, signed)
@@ -170,6 +176,10 @@ def allowed_range(
     x = symbols(unknown.node)
     conditions = [*conditions_on(unknown, others)]
     for variable in others:
+        for slot in variable.form.slots():
+            if isinstance(slot.argument, Frac) and slot.domain in NEVER_NEGATIVE:
+                top, bottom = slot.argument.numerator, slot.argument.denominator
+                conditions += [(variable, bottom > 0)] if symbols(top).is_positive and symbols(bottom).has(x) else []
         for custom in customs_in(variable.form):
             ends = [end for end in (custom.domain.low, custom.domain.high) if end not in (INF, NEG_INF)]
             for base in _factors(custom.formula):
