@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -20,12 +21,30 @@ from symbayes.notation.evaluate import Missing
 from symbayes.notation.functions import sqrt
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Expr, Role
-from symbayes.notation.tree import ONE, TWO, Apply, Group, Index, Node, Pow, Sym, equals, names, rebuilt, walk
+from symbayes.notation.tree import (
+    ONE,
+    TWO,
+    Add,
+    Apply,
+    Group,
+    Index,
+    Neg,
+    Node,
+    Pow,
+    Sym,
+    equals,
+    names,
+    rebuilt,
+    size,
+    walk,
+)
 from symbayes.notation.unicode import unicode
 from symbayes.numerics.precision import Number
 from symbayes.steps.blocks import Chain, Step
 from symbayes.steps.verdict import Trial, Verdict, step_holds
 from symbayes.steps.worlds import Reference, Worlds
+
+MOST_FURTHER_TRIALS = 16
 
 
 class FalseStep(SymbayesError):
@@ -55,6 +74,8 @@ class Bench:
         self.remembered: dict[str, Any] = {}
         # The entry that each name such as θⱼ stands for.
         self.members: dict[Node, Node] = {}
+        # The user's own name for each letter that the notes show in its place.
+        self.typed_as: dict[Node, Node] = {}
         # Unknowns to which a question has given values.
         self.fixed: set[str] = set()
         # Other numbers to work with than the model's own.
@@ -159,7 +180,21 @@ class Bench:
 
     def in_own_names(self, formula: Node) -> Node:
         """The formula in nothing but the names that the user typed."""
-        return written_out(self.expanded(formula), {**self.model.literals, **self.members})
+        return self._joined(
+            written_out(self.expanded(formula), {**self.model.literals, **self.members, **self.typed_as})
+        )
+
+    def _joined(self, formula: Node) -> Node:
+        """(a + y) + (b + n - y) as a + b + n."""
+        formula = rebuilt(formula, self._joined)
+        inner = (
+            [term.operand if isinstance(term, Neg) else term for term in formula.terms]
+            if isinstance(formula, Add)
+            else []
+        )
+        if any(isinstance(term, Add) for term in inner) and not names(formula) & set(self.model.values.shapes):
+            return min(self.written(self.symbols(formula)), formula, key=size)
+        return formula
 
     def decides(self, condition: Node) -> bool | None:
         """Whether the condition holds at the model's values; None if they do not settle it."""
@@ -199,9 +234,10 @@ class Bench:
         if pairs:
             with worlds.precision():
                 found = worlds.where(definitions, [*self.conditions, *claim.conditions], claim.references)
-                trials = worlds.trials(found, claim.variable, claim.domain)
+                more = partial(worlds.trials, found, claim.variable, claim.domain)
+                trials = more()
                 for k, step in pairs:
-                    confirm(sides[k], step, trials)
+                    trials = _confirmed_in(sides[k], step, trials, more)
                     # A ∝ that dropped nothing is written as the equality that it is.
                     if (
                         k
@@ -210,6 +246,17 @@ class Bench:
                     ):
                         kept[k] = step._replace(relation="=")
         return Chain(left, tuple(kept))
+
+
+def _confirmed_in(before: Node, step: Step, trials: list[Trial], more: Callable[[], list[Trial]]) -> list[Trial]:
+    """Where the data are possible at only one point of each world, ∝ says nothing, and further worlds are tried."""
+    for _ in range(MOST_FURTHER_TRIALS):
+        if (verdict := step_holds(before, step.relation, step.formula, trials)) is not Verdict.UNDECIDED:
+            break
+        trials = trials + more()
+    if verdict is not Verdict.HOLDS:
+        confirm(before, step, trials)
+    return trials
 
 
 def confirm(before: Node, step: Step, trials: Sequence[Trial]) -> None:

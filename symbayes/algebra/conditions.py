@@ -86,8 +86,10 @@ def stated(bench: Bench, conditions: Iterable[Node]) -> list[Node]:
         scale, rest = rest.as_coeff_Mul() if rest.as_coeff_Mul()[0] > 0 else (1, rest)
         bound = (-shift / scale, condition.operators[0] == ">")
         strongest[rest] = max(strongest.get(rest, bound), bound)
-    lows = [
-        relation(bench.written(e), ">" if strict else ">=", bench.written(low))
-        for e, (low, strict) in strongest.items()
-    ]
-    return [*lows, *dict.fromkeys(others)]
+    bounds = []
+    for expression, (low, strict) in strongest.items():
+        sign, operator = (-1, "<") if expression.as_coeff_Mul()[0] < 0 else (1, ">")
+        bounds.append(
+            relation(bench.written(sign * expression), operator + "=" * (not strict), bench.written(sign * low))
+        )
+    return [*bounds, *dict.fromkeys(others)]

@@ -76,10 +76,13 @@ def refuse_if_irregular(variable: Variable, unknown: Variable) -> None:
             "the Fisher information and Jeffreys's prior are derived for single numbers, not for vectors, matrices or "
             "indexed unknowns; state the prior, as in Dirichlet([0.5, 0.5, 0.5]) or pdf(det(Sigma)^(-3/2))"
         )
-    if variable.censored or unknown.name in names(support.low) | names(support.high) or unknown.form.support.discrete:
-        cause = (
-            "the data are censored" if variable.censored else f"the support of {variable.name} depends on {unknown.key}"
-        )
+    causes = {
+        "the data are censored": variable.censored,
+        f"the support of {variable.name} depends on {unknown.key}": unknown.name
+        in names(support.low) | names(support.high),
+        f"{unknown.key} is a whole number": unknown.form.support.discrete,
+    }
+    if cause := next((words for words, holds in causes.items() if holds), None):
         raise SymbayesError(
             f"there is no regular Fisher information, and so no Jeffreys prior, where {cause}; "
             f"state a prior, such as {unknown.key} ~ pdf(1/{unknown.key})"

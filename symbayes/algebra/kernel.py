@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 import sympy
 
@@ -11,8 +12,8 @@ from symbayes.families.family import Support
 from symbayes.model.variable import Range
 from symbayes.notation.arrange import arrange
 from symbayes.notation.products import E, Factor, written_product
-from symbayes.notation.symbols import Expr, Symbols
-from symbayes.notation.terms import Terms, assemble, indexed_by, polynomial, separate, summed
+from symbayes.notation.symbols import Expr, Gamma, Symbols
+from symbayes.notation.terms import LONGEST_RISING_FACTORIAL, Terms, assemble, indexed_by, polynomial, separate, summed
 from symbayes.notation.tree import HALF, INF, NEG_INF, ONE, Big, Call, Frac, Group, Mul, Node, Pow, call, names, times
 
 
@@ -123,6 +124,12 @@ def _has_bracket_to_open(argument: Expr, x: Expr) -> bool:
     return any(part.has(x) and part.args[0].is_Add for part in argument.atoms(sympy.Pow, sympy.cos, sympy.sin))
 
 
+def _collected(exponent: Expr) -> Expr:
+    """n/k + n(k - 1)/k is n."""
+    has_fraction = exponent.is_Add and any(part.exp.is_negative for part in exponent.atoms(sympy.Pow))
+    return min(exponent, sympy.expand_mul(exponent), key=sympy.count_ops) if has_fraction else exponent
+
+
 class _Splitter:
     def __init__(self, kernel: Kernel, ranges: Sequence[Range], support: Support) -> None:
         self.kernel, self.ranges, self.support = kernel, ranges, support
@@ -161,6 +168,9 @@ class _Splitter:
         return None
 
     def finished(self) -> Kernel:
+        self.kernel.powers = _merged({base: _collected(power) for base, power in self.kernel.powers.items()}, {})
+        if not self.support.discrete:
+            self._cancel_gammas()
         if self.opened and not self.became_power:
             self.kernel.unopened = self.exponent
         if self.stubborn:
@@ -169,6 +179,16 @@ class _Splitter:
                 product = Big("prod", product, index, ONE, count)
             self.kernel.loose.insert(0, product)
         return self.kernel
+
+    def _cancel_gammas(self) -> None:
+        """Γ(θ + 1)/Γ(θ) is θ. A mass function keeps its gamma functions, by which its family is known."""
+        for upper, lower in permutations([base for base in self.kernel.powers if isinstance(base, Gamma)], 2):
+            powers, gap = self.kernel.powers, upper.args[0] - lower.args[0]
+            is_near = gap.is_Integer and 0 < gap <= LONGEST_RISING_FACTORIAL and lower.args[0].is_positive
+            if is_near and upper in powers and powers[upper] == -powers.get(lower, 0):
+                power = powers.pop(upper)
+                del powers[lower]
+                self.kernel.powers = _merged(powers, {lower.args[0] + k: power for k in range(gap)})
 
     def _exponential(self, argument: Expr, factor: Factor) -> bool:
         """Take in exp(argument). Gives False if the whole factor had to stay as it was written."""
@@ -193,7 +213,7 @@ class _Splitter:
         return True
 
     def _constant(self, base: Node, exponent: Node) -> None:
-        if base == ONE:
+        if base in (ONE, call("Gamma", 1), call("Gamma", 2)):
             return
         if self._is_indexed(self.symbols(base)):
             sign = -1 if self.symbols(exponent).could_extract_minus_sign() else 1

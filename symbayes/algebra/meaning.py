@@ -109,7 +109,8 @@ def _say_worth(bench: Bench, posterior: Posterior, weight: Expr, section: Sectio
         if worth is not None and all(
             symbols.role(symbols.nodes[s]) != Role.DATA and s != n for s in worth.free_symbols
         ):
-            section.say("meaning.worth", worth=shortest(worth, symbols, reduced), trials=symbols.nodes[n] not in counts)
+            written, trials = shortest(worth, symbols, reduced), symbols.nodes[n] not in counts
+            section.say("meaning.worth", worth=written, trials=trials, is_one=worth == 1)
             return
     earlier = []
     for name in posterior.defined:

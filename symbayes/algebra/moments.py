@@ -168,7 +168,9 @@ def _of_logarithm(bench: Bench, term: Expr, x: Node, form: Form) -> When | None:
 
 def simplified_ratio(bench: Bench, ratio: Node) -> Expr:
     """A ratio of normalisers, with its gamma functions and powers cancelled."""
-    return sympy.powsimp(cancel_gammas(bench.symbols(_in_gammas(ratio))), combine="exp")
+    joined = sympy.powsimp(cancel_gammas(bench.symbols(_in_gammas(ratio))), combine="exp")
+    opened = {part: sympy.exp(sympy.expand(part.args[0]), evaluate=False) for part in joined.atoms(sympy.exp)}
+    return min(joined, joined.xreplace(opened), key=sympy.count_ops) if opened else joined
 
 
 def _in_gammas(formula: Node) -> Node:

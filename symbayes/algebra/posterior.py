@@ -10,17 +10,22 @@ from symbayes.algebra.bench import Bench, Claim
 from symbayes.algebra.conclusions import conclude, statistics_used
 from symbayes.algebra.conditions import is_evident, stated
 from symbayes.algebra.fisher import jeffreys_prior
+from symbayes.algebra.kernel import kernel_of
 from symbayes.algebra.likelihood import Likelihood, likelihood_of
+from symbayes.algebra.recognition import Recogniser
 from symbayes.algebra.update import Update, update
 from symbayes.errors import SymbayesError, located
-from symbayes.families.forms import Form, Mixture, Named, Points, Rule, at, total_of
+from symbayes.families.forms import Form, Mixture, Named, Points, Rule, Truncated, at, total_of
+from symbayes.model.inequalities import narrowed
 from symbayes.model.model import raw_density
 from symbayes.model.variable import Variable
 from symbayes.notation.functions import density_of, operator
 from symbayes.notation.spelling import spelling
-from symbayes.notation.tree import ONE, Apply, Frac, Mul, Node, Sym, Text, equals, names, plus, relation, spaced
+from symbayes.notation.tree import ONE, Apply, Frac, Mul, Node, Num, Sym, Text, equals, names, plus, relation, spaced
 from symbayes.steps.blocks import Section, Step, say
 from symbayes.steps.worlds import Reference, Worlds
+
+LONGEST_TABLE = 12
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,30 @@ def derive_posterior(bench: Bench) -> Posterior:
             bench.model = bench.model.with_prior(unknown, unknown.form)
             sections.append(working)
         likelihood = likelihood_of(bench, unknown)
+        if points := _as_a_table(bench, likelihood, unknown):
+            bench.model, unknown = bench.model.with_prior(unknown, points), replace(unknown, form=points)
         section = Section(say("heading.posterior"))
         derive = {Points: _with_points, Mixture: _with_mixture}.get(type(unknown.form), _with_density)
         posterior = derive(bench, likelihood, unknown, section)
     return replace(posterior, sections=(*sections, section))
+
+
+def _as_a_table(bench: Bench, likelihood: Likelihood, unknown: Variable) -> Points | None:
+    """A named prior on a few whole numbers, as those points, unless the posterior has a name too."""
+    form, x, symbols = unknown.form, unknown.node, bench.symbols
+    low, high = form.support.low, form.support.high
+    if not (isinstance(form, Named) and form.support.discrete and isinstance(low, Num) and isinstance(high, Num)):
+        return None
+    if not 0 < high.value - low.value < LONGEST_TABLE:
+        return None
+    kernel = likelihood.kernel * kernel_of(form.density(x), x, symbols, support=form.support)
+    if high.value - low.value > 1 and Recogniser(bench, form).named(
+        kernel, narrowed(form.support, likelihood.limits, symbols)
+    ):
+        return None
+    values = tuple(map(Num, range(int(low.value), int(high.value) + 1)))
+    masses = (form.density(value) for value in values)
+    return Points(values, tuple(bench.written(symbols(mass)) for mass in masses))
 
 
 def subscripts_for(bench: Bench) -> Sequence[str]:
@@ -84,9 +109,7 @@ def _with_density(bench: Bench, likelihood: Likelihood, unknown: Variable, secti
             conditions=conditions,
             total=None if result.fit.member else result.fit.normaliser,
         )
-    elif not isinstance(unknown.form, Named) and (
-        open_conditions := [c for c in conditions if names(c) <= set(bench.model.domains)]
-    ):
+    elif open_conditions := [c for c in conditions if _is_open(bench, c, unknown, result)]:
         section.say("provided", conditions=open_conditions)
     return Posterior(
         unknown,
@@ -98,6 +121,12 @@ def _with_density(bench: Bench, likelihood: Likelihood, unknown: Variable, secti
         (),
         (result,),
     )
+
+
+def _is_open(bench: Bench, condition: Node, unknown: Variable, result: Update) -> bool:
+    """Whether a condition on the constants could fail. After a named prior, only a truncated family's can."""
+    is_safe = isinstance(unknown.form, Named) and not isinstance(result.fit.form, Truncated)
+    return not is_safe and names(condition) <= set(bench.model.domains)
 
 
 def _reduced_likelihood(bench: Bench, likelihood: Likelihood, unknown: Variable, section: Section) -> Node:

@@ -21,7 +21,7 @@ from symbayes.notation.arrange import shortest
 from symbayes.notation.functions import density_of, operator, over_values
 from symbayes.notation.symbols import Role
 from symbayes.notation.terms import assemble, polynomial, separate
-from symbayes.notation.tree import INF, NEG_INF, ONE, ZERO, Index, Mul, Node, Sym, equals, names, spaced, walk
+from symbayes.notation.tree import INF, NEG_INF, ONE, ZERO, Index, Mul, Node, Sym, equals, names, size, spaced, walk
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import Section, Step, say
 from symbayes.steps.worlds import Reference, Worlds
@@ -52,6 +52,7 @@ def _future_trials(bench: Bench) -> Node:
     name = next((key for key in shown if key != own), None) or bench.fresh(["m", "k", "N"], ["new"])
     scalars[name] = scalars[own]
     bench.symbols.declare(name, positive=True, role=Role.SIZE)
+    bench.typed_as[name] = Sym("trials_new")
     return name
 
 
@@ -230,10 +231,12 @@ class Predictor:
                 has_square = any(polynomial(base, kernel.x, 1) is None and base.is_Add for base in kernel.powers)
                 shape = (
                     layout.varying_part(fit.form.density(y), y)
-                    if has_square
+                    if has_square and not fit.change
                     else layout.written(kernel, discrete=support.discrete)
                 )
                 steps = [*steps, Step("propto", shape, say("rule.drop", x=y))]
+        if not (fit and fit.member) and size(tidied := bench.written(simplified_ratio(bench, closed))) < size(closed):
+            steps, closed = [*steps, Step("=", tidied, say("rule.tidy", x=y))], tidied
         if square and fit and fit.member:
             self._by_completing_the_square(square, fit.form, steps, claim, section)
         else:

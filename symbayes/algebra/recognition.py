@@ -152,6 +152,8 @@ class Recogniser:
             defined.sort(key=list(form.formulas()).index)
         normaliser = self._normaliser(pattern, solution, form, kernel)
         if narrower:
+            if bench.symbols(bench.expanded(form.support.low)) == bench.symbols(narrower.low):
+                narrower = replace(narrower, low=form.support.low)
             form = Truncated(form, narrower)
             normaliser = spaced(normaliser, form.kept)
         return Fit(form, normaliser, tuple(defined), conditions)
@@ -202,12 +204,26 @@ class Recogniser:
             forwards.append((x - low) / (high - low))
         forwards += [x - low] if low.is_finite else []
         forwards += [high - x] if high.is_finite else []
+        forwards += [] if support.discrete else _to_the_roots(kernel)
         formula = layout.written(kernel)
         for forward in dict.fromkeys(forwards):
             if forward != x and (
                 change := substitution(self.bench, kernel.variable, support, self.bench.written(forward))
             ):
                 yield change, kernel_of(change.density(formula), change.u, symbols, support=change.support)
+
+
+def _to_the_roots(kernel: Kernel) -> list[Expr]:
+    """The line that takes the roots of the kernel's linear factors to 0 and 1, as s + b does for (s + b)^y."""
+    parts = [part for part in parts_of(kernel) if part.inside]
+    roots = {part.kind: part.inside[0] for part in parts}
+    if len(parts) != len(kernel.powers) or len(roots) != len(parts):
+        return []
+    if set(roots) == {("line", True)} and kernel.terms:
+        return [kernel.x - roots["line", True]]
+    if set(roots) == {("line", True), ("line", False)} and not kernel.terms:
+        return [sympy.expand_mul((kernel.x - roots["line", True]) / (roots["line", False] - roots["line", True]))]
+    return []
 
 
 def _conditions(member: Form) -> list[Compare]:

@@ -176,7 +176,7 @@ class _Completion:
             letters = own_letter(self._prior_argument(1), "V", "C")
             if isinstance(form, Named) and form.keywords[1] == "precision":
                 precision = algebra.read(
-                    self.name(total, ["Q", *letters], kind="symmetric", as_function=self._is_hidden)
+                    self.name(total, ["Q", *letters], kind="symmetric", as_function=self.keeping, least=0)
                 )
                 inverse = algebra.inverse(precision)
             else:

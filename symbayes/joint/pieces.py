@@ -168,8 +168,8 @@ def _exponent(terms: Sequence[Expr], symbols: Symbols) -> Node:
         groups.setdefault(unknown_scale(term, symbols), []).append(term)
     parts: list[Node] = []
     for scale, members in groups.items():
-        if len(members) == 1:
-            parts.append(arrange(members[0], symbols))
+        if len(members) == 1 or all((term / scale).is_number for term in members):
+            parts.append(arrange(sympy.Add(*members), symbols))
         else:
             outside = scale / (2 if any(term.as_coeff_Mul()[0].q == 2 for term in members) else 1)
             parts.append(minus_bracket(outside, [arrange(-term / outside, symbols) for term in members], symbols))

@@ -213,4 +213,5 @@ class JointLaw(Law):
         """The mean given the other unknowns, and then the mean of that."""
         first, *rest = self._needed(g, self.links)
         parents = self.network.atoms(*first.form.formulas()) if not isinstance(first.node, Group) else []
+        parents = [parent for parent in parents if parent != first.node]
         return self.of("E", operator("E", g, given=(*parents, *self.given))) if parents and rest else None

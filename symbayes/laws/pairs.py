@@ -12,7 +12,7 @@ from symbayes.algebra.bench import Bench
 from symbayes.algebra.substitution import substitution
 from symbayes.errors import SymbayesError
 from symbayes.families.family import Support
-from symbayes.families.forms import Custom, Form, Named, Rule, Transformed, at
+from symbayes.families.forms import Custom, Form, Named, Rule, Transformed, Truncated, at
 from symbayes.joint.elimination import Factorisation
 from symbayes.joint.pieces import together
 from symbayes.laws.network import too_many
@@ -43,7 +43,7 @@ class Pair:
             self.supports |= {x: unknowns[x] if len(own) > 1 else link.form.support for x in own}
         self.variables, self.kernel = tuple(self.supports), Mul(tuple(link.factor() for link in links))
         ends = Mul(tuple(end for support in self.supports.values() for end in (support.low, support.high)))
-        is_smooth = all(isinstance(link.form, (Named, Custom, Transformed)) for link in links)
+        is_smooth = all(isinstance(link.form, (Named, Custom, Transformed, Truncated)) for link in links)
         if (
             len(self.variables) != 2
             or not is_smooth

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import permutations
 from typing import Any
 
 import sympy
@@ -126,8 +127,7 @@ def _product(expression: Expr, symbols: Symbols) -> Node:
     above: list[Node] = []
     below: list[Node] = []
     roots: dict[bool, list[Expr]] = {True: [], False: []}
-    for factor in sympy.Mul.make_args(rest):
-        base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, sympy.S.One)
+    for base, exponent in _powers_in(rest):
         inverted = bool(exponent.is_Rational and exponent < 0)
         exponent = -exponent if inverted else exponent
         if base.is_Add and exponent.is_Integer and _reads_backwards(base, scale, exponent):
@@ -151,6 +151,17 @@ def _product(expression: Expr, symbols: Symbols) -> Node:
     bottom = _factors(ONE if decimal else node(magnitude.denominator), below, symbols)
     written = top if bottom == ONE else _quotient(top, bottom)
     return Neg(written) if scale < 0 else written
+
+
+def _powers_in(product: Expr) -> list[tuple[Expr, Expr]]:
+    """Each factor's base and exponent, with b^a c^(-a) as (b/c)^a."""
+    powers = [(f.base, f.exp) if f.is_Pow else (f, sympy.S.One) for f in sympy.Mul.make_args(product)]
+    for top, bottom in permutations([power for power in powers if not power[1].is_number], 2):
+        is_pair = top[1] == -bottom[1] and bottom[1].could_extract_minus_sign()
+        if is_pair and top in powers and bottom in powers and top[0].is_positive and bottom[0].is_positive:
+            powers[powers.index(top)] = top[0] / bottom[0], top[1]
+            powers.remove(bottom)
+    return powers
 
 
 def _quotient(top: Node, bottom: Node) -> Node:

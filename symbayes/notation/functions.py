@@ -16,6 +16,7 @@ from symbayes.numerics import special
 from symbayes.numerics.precision import Number, is_exact, real, safe_exp
 
 LARGEST_EXACT_FACTORIAL = 170
+LARGEST_GAMMA_BITS = 4000
 
 absolute = partial(call, "abs")
 cos = partial(call, "cos")
@@ -75,19 +76,24 @@ def over_values(body: Node, x: Node) -> Node:
 def _gamma(x: Number) -> Number:
     if type(x) is int and 0 < x <= LARGEST_EXACT_FACTORIAL:
         return math.factorial(x - 1)
-    return mp.inf if x <= 0 and mp.isint(real(x)) else mp.gamma(real(x))
+    return mp.inf if _is_vast(x) or (x <= 0 and mp.isint(real(x))) else mp.gamma(real(x))
+
+
+def _is_vast(*values: Number) -> bool:
+    """Far out in a tail, where even the exponent of a gamma function would take seconds to write down."""
+    return any(mp.mag(real(x)) > LARGEST_GAMMA_BITS for x in values)
 
 
 def _beta(a: Number, b: Number) -> Number:
     if type(a) is type(b) is int and a > 0 and b > 0 and a + b <= LARGEST_EXACT_FACTORIAL:
         return Fraction(_gamma(a) * _gamma(b), _gamma(a + b))
-    return mp.beta(real(a), real(b))
+    return mp.nan if _is_vast(a, b) else mp.beta(real(a), real(b))
 
 
 def _binomial(n: Number, k: Number) -> Number:
     if type(n) is type(k) is int and 0 <= n <= 10 * LARGEST_EXACT_FACTORIAL:
         return math.comb(n, k) if k >= 0 else 0
-    return mp.binomial(real(n), real(k))
+    return mp.nan if _is_vast(n, k) else mp.binomial(real(n), real(k))
 
 
 def _multigamma(size: Number, x: Number) -> Number:

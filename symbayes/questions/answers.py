@@ -135,7 +135,7 @@ class Answerer:
         key = conditions, question.about_prior
         if key not in self._conditioned:
             _ = self.posterior.conditionals  # so that the answer uses their names
-            self._conditioned[key] = conditioned(self.bench, conditions, about_prior=question.about_prior)
+            self._conditioned[key] = conditioned(self.bench, conditions, self.shown, about_prior=question.about_prior)
         laws = self._conditioned[key]
         return Asking(tree.arguments, laws, laws, laws, Arithmetic(laws.bench, self.shown))
 

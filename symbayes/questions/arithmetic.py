@@ -235,6 +235,8 @@ class Arithmetic:
         """θ | y ~ N(22.5, 7.5): each argument of a distribution as a number, or as near to one as the values allow."""
         match statement:
             case Apply(head, arguments, given) if head is not None and not given:
+                if isinstance(head, Index):  # the dimension in tₖ
+                    head = Index(head.base, tuple(self._argument(size, brief, scope) for size in head.indices))
                 return Apply(head, tuple(self._argument(a, brief, scope) for a in arguments))
             case Mul((weight, Apply() | Index() as component)):
                 return Mul(

@@ -21,10 +21,11 @@ from symbayes.notation.arrays import as_vector
 from symbayes.notation.evaluate import Missing, Scope, root_of
 from symbayes.notation.source import source
 from symbayes.notation.tree import TWO, Compare, Logic, Node, Pow, Sym, children, names
+from symbayes.questions.arithmetic import Arithmetic
 from symbayes.steps.blocks import Section, say
 
 
-def conditioned(bench: Bench, conditions: Sequence[Node], *, about_prior: bool) -> JointLaws:
+def conditioned(bench: Bench, conditions: Sequence[Node], digits: int, *, about_prior: bool) -> JointLaws:
     model = bench.model
     values = replace(model.values, scalars=dict(model.values.scalars), lists=dict(model.values.lists), statistics={})
     fixed: list[Variable] = []
@@ -60,7 +61,10 @@ def conditioned(bench: Bench, conditions: Sequence[Node], *, about_prior: bool) 
         return JointLaws(own, lambda _: chain, about_prior, given, chain.sections)
     for link in chain.links:
         section.show(distributed_as(link.node, given, link.shown))
-    section.show(own.stated(chain.defined))
+    arithmetic = Arithmetic(own, digits)
+    for name in chain.defined:
+        formula = own.definitions[name]
+        section.add(arithmetic.worked(name, formula, arithmetic.value(name)))
     return JointLaws(own, lambda _: chain, about_prior, given, [section] if chain.links else [])
 
 

@@ -29,6 +29,7 @@ WORLDS_PER_TEST = 2
 POINTS_PER_WORLD = 3
 MOST_ATTEMPTS = 120
 DIGITS = 30
+LATER_SIZES = ((1, 2), (3, 4), (3, 4), (5, 12))
 REAL_RANGES = ((-2, 3), (0.05, 0.95), (0.5, 4))
 
 
@@ -152,12 +153,16 @@ class Worlds:
         is_rest_possible = all(
             self._is_possible(v, world) for v in self.model.variables if not own & (v.mentions | {v.name})
         )
+        # A prior's own points may be the only values at which the likelihood exists, as for a number of trials.
+        priors = [v.form for v in affected if v.node == variable and not (domain.discrete or domain.space)]
+        points = [form for form in priors if isinstance(form, Points) or form.support.discrete]
         for attempt in range(40):
-            x = (
-                start
-                if attempt == 0 and start is not None
-                else draw(domain, world, dice, start if attempt > 6 else None)
-            )
+            if attempt == 0 and start is not None:
+                x = start
+            elif points and attempt > 6 and attempt % 2:
+                x = self._value(points[0], dice, world)
+            else:
+                x = draw(domain, world, dice, start if attempt > 6 else None)
             if x is None or x in seen:
                 continue
             seen.add(x)
@@ -187,11 +192,13 @@ class Worlds:
         sizes = {name for variable in model.variables for _, size in variable.ranges for name in names(size)} - indices
         drawn = {v.name for v in model.variables}
         asked = model.names - set(model.domains) - drawn
+        # A result may hold only for very small samples, or only for larger ones.
+        span = (3, 4) if attempt <= 20 else dice.choice(LATER_SIZES)
         for name in sorted(
             sizes - names(Group("", tuple(self._pinned))), key=lambda name: (name in values.samples, name)
         ):
             world.values[Sym(name)] = self._listed(
-                values.ranges_of(name), world, lambda _: max(dice.randint(3, 4), self._longest)
+                values.ranges_of(name), world, lambda _: max(dice.randint(*span), self._longest)
             )
         world.values = self._dimensions() | world.values
         for name, domain in {

@@ -1,0 +1,119 @@
+"""Course models that are easy to refuse, leave unnamed or print badly. Values come from SciPy or from algebra."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+from support import ROOT
+
+import symbayes
+
+SIZES = np.array([4, 6, 8, 12])
+
+
+def over_points(values, likelihood):
+    return np.average(values, weights=[likelihood(value) for value in values])
+
+
+def over_range(height, low, high):
+    return integrate.quad(lambda x: x * height(x), low, high)[0] / integrate.quad(height, low, high)[0]
+
+
+def answer(model, question):
+    return symbayes.derive(model).ask(question)
+
+
+# fmt: off
+VALUES = [
+    ("y[i] ~ DiscreteUniform(1, N); N ~ Discrete([4, 6, 8, 12]); y = [5, 3, 6]", "E(N)",
+     over_points(SIZES, lambda n: (n >= 6) / n**3)),
+    ("y[i] ~ Binomial(N, p); N ~ Discrete([4, 6, 8, 12]); p = 0.5; y = [5, 3, 6]", "E(N)",
+     over_points(SIZES, lambda n: stats.binom.pmf([5, 3, 6], n, 0.5).prod())),
+    ("y ~ Hypergeometric(20, K, 5); K ~ Discrete([1, 4, 8, 19]); y = 3", "E(K)",
+     over_points([1, 4, 8, 19], lambda k: stats.hypergeom.pmf(3, 20, k, 5))),
+    ("y ~ Binomial(N, 0.5); N ~ DiscreteUniform(1, 6); y = 3", "E(N)",
+     over_points(range(1, 7), lambda n: stats.binom.pmf(3, n, 0.5))),
+    ("y[i] ~ Bernoulli(theta/2); theta ~ Bernoulli(1/2); y = [0, 0]", "P(theta = 1)", 0.2),
+    ("y[i] ~ Uniform(0, theta); theta ~ Gamma(2, 1); y = [1.2]", "E(theta)", 2.2),
+    ("y[i] ~ NegativeBinomial(r, r/(r + mu)); mu ~ Flat; r = 3; y = [2, 5, 1]", "E(mu)",
+     over_range(lambda mu: stats.nbinom.pmf([2, 5, 1], 3, 3 / (3 + mu)).prod(), 0, np.inf)),
+    ("y ~ Poisson(s + b); s ~ Flat, s > 0; b = 3; y = 5", "E(s)",
+     over_range(lambda s: stats.poisson.pmf(5, s + 3), 0, np.inf)),
+    ("y ~ Binomial(n, 1/4 + theta/2); theta ~ Uniform(0, 1); n = 100; y = 35", "E(theta)",
+     over_range(lambda theta: stats.binom.pmf(35, 100, 1 / 4 + theta / 2), 0, 1)),
+    ("y[i] ~ Uniform(theta, 2*theta); theta ~ pdf(1/theta, theta > 0); y = [3, 4, 5]", "E(theta)",
+     over_range(lambda theta: theta**-4, 2.5, 3)),
+    ("y[i] ~ ChiSquared(exp(phi)); phi ~ Normal(1, 2); y = [1.4, 4.1]", "E(phi)",
+     over_range(lambda phi: stats.chi2.pdf([1.4, 4.1], np.exp(phi)).prod() * stats.norm.pdf(phi, 1, 2**0.5), -9, 5)),
+    ("y[i] ~ Gumbel(m, 2); m ~ Flat; y = [1, 2, 4]", "E(m)",
+     2 * special.digamma(3) - 2 * math.log(np.exp([-0.5, -1, -2]).sum())),
+    ("y[i] ~ Normal(beta[1] + beta[2]*x[i], 1); beta[j] ~ Normal(0, 100), j = 1..2; x = [1, 2, 3]; y = [2, 4, 5]",
+     "E(beta[2])", np.linalg.solve([[3.01, 6], [6, 14.01]], [11, 25])[1]),
+    ("y[i] ~ Normal(b[0] + b[1]*x[i], 1); b[0] ~ Flat; b[1] ~ Flat; x = [1, 2, 3]; y = [2, 4, 5]", "E(b[1])", 1.5),
+    ("y[i] ~ MultivariateNormal(mu, precision=Q); mu ~ MultivariateNormal([0, 0], precision=A); Q ~ Wishart(4, W);"
+     "A = [[2, 1], [1, 2]]; W = [[1, 0], [0, 1]]; y = [[1, 2], [3, 1]]", "E(mu[1] | Q = [[1, 0], [0, 1]])",
+     np.linalg.solve([[4, 1], [1, 4]], [4, 3])[0]),
+]
+FORMULAS = [
+    ("y[i] ~ Beta(theta, 1); theta ~ Gamma(a, b)", "E(theta)", "(a + n)/(b - sum(log(y)))"),
+    ("y[i] ~ Weibull(k, theta^(1/k)); theta ~ InverseGamma(a, b)", "E(theta)", "(b + sum(y^k))/(a + n - 1)"),
+    ("y ~ Binomial(n, p); p ~ Beta(a, b)", "E(p)", "(a + y)/(a + b + n)"),
+    ("y ~ Binomial(n, p); p ~ Beta(a, b); a = 1; b = 1; n = 4; y = 1", "E(p)", "(a + y)/(a + b + n)"),
+    ("y ~ Binomial(n, p); p ~ Beta(a, b); a = 1; b = 1; n = 4; y = 1; trials_new = 5", "E(y_new)",
+     "trials_new*(a + y)/(a + b + n)"),
+    ("y[i] ~ Poisson(lambda); lambda ~ Gamma(a, b)", "E(exp(-lambda))", "((b + n)/(b + n + 1))^(a + sum(y))"),
+]
+PASSAGES = [
+    ("y[i] ~ Weibull(k, theta^(1/k)); theta ~ InverseGamma(a, b)", "aₙ = a + n,"),
+    ("y ~ Poisson(s + b); s ~ Flat, s > 0", "b + s | y ~ Gamma(a₁, 1) truncated to b + s > b"),
+    ("y[i] ~ Uniform(0, theta); theta ~ Gamma(2, 1); y = [1.2]", "This needs n < 2."),
+    ("y[i] ~ Normal(mu, 1); mu ~ Normal(0, 1); ask E(exp(mu))", "= exp(μₙ + σₙ²/2)"),
+    ("y[i] ~ Normal(mu, 1); mu ~ Normal(0, 1)", "as much as 1 observation."),
+    ("y ~ Bernoulli(0.02 + 0.93*D); D ~ Bernoulli(0.001); y = 1", "D Prior Likelihood Product Posterior"),
+    ("y ~ Binomial(N, p); N ~ Poisson(10); p ~ Beta(2, 2); y = 4; ask E(N)", "E(E(N | p, y) | y)"),
+    ("x ~ Poisson(u); y ~ Poisson(u*v); u ~ Exponential(1); v ~ Exponential(1)", "exp(−2u − uv − v)"),
+    (ROOT / "derivations" / "regression_flat.bayes", "β | y ~ t₂(4, "),
+    (ROOT / "derivations" / "normal_semi_conjugate.bayes", "= (1/0.95² + 9/0.02)⁻¹"),
+]
+REFUSALS = [
+    ("y ~ Binomial(9, p); p ~ Discrete({0.2: 1, 0.5: y}); y = 3", "in a circle"),
+    ("y[tau] ~ Normal(0, 1/tau); tau ~ Gamma(1, 1)", "cannot be an index"),
+    ("y[i] ~ Poisson(m); m ~ Flat; n = 3; var(y_new) = 2", "further observations"),
+    ("y[i] ~ Poisson(m); m ~ Flat; y = [[1, 2]!]", "not a list"),
+    ("y[i] ~ Normal(m, v); (m, v) ~ pdf(0/v)", "zero everywhere"),
+    ("y[i] ~ Normal(mu[g[i]], 1); mu[j] ~ Flat, j = 1..2", "one list for each group"),
+    ("y ~ Normal(b[1] + b[2], 1); b ~ MultivariateNormal([0, 0], Identity)", "use the whole vector"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("model", "question", "expected"), VALUES)
+def test_value(model, question, expected):
+    assert float(answer(model, question).value) == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize(("model", "question", "expected"), FORMULAS)
+def test_formula(model, question, expected):
+    assert answer(model, question).json()["formula"] == expected
+
+
+@pytest.mark.parametrize(("model", "passage"), PASSAGES)
+def test_passage(model, passage):
+    assert passage in " ".join(symbayes.derive(model).text().split())
+
+
+@pytest.mark.parametrize(("model", "reason"), REFUSALS)
+def test_refusal(model, reason):
+    with pytest.raises(symbayes.SymbayesError, match=reason):
+        symbayes.derive(model)
+
+
+def test_a_mean_under_a_wishart_precision_is_student_t():
+    notes = symbayes.derive(ROOT / "derivations" / "normal_wishart.bayes")
+    first = np.array([1.2, -0.8, 0.3, 2, -1.5, 0.6])
+    scatter = 1 + 6 * first.var() + 6 * 2 / 8 * first.mean() ** 2
+    expected = stats.t.interval(0.95, 9, first.sum() / 8, math.sqrt(scatter / (8 * 9)))
+    assert json.loads(notes.json())["posterior"]["mu"]["family"] == "MultivariateStudentT"
+    assert list(map(float, notes.ask("hpd(mu[1], 0.95)").value[0])) == pytest.approx(expected)
