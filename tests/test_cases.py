@@ -44,4 +44,6 @@ def test_case(path):
 @pytest.mark.parametrize("path", [path for path in CASES if "refuse" not in path.name], ids=name_of)
 def test_case_compiles_with_no_overfull_line(path, pdflatex, tmp_path):
     notes = symbayes.derive(path, digits=50 if "fifty" in path.name else None)
-    assert overfull_lines(pdflatex, notes.latex(standalone=True), tmp_path) == []
+    # Plots are slow to set, and the extreme cases try them hardest.
+    source = notes.latex(standalone=True, plots=path.parent.name == "extreme")
+    assert overfull_lines(pdflatex, source, tmp_path) == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,15 +15,18 @@ from symbayes.families.forms import Form
 from symbayes.laws.numeric import distribution
 from symbayes.notation.evaluate import Scope
 from symbayes.numerics.atoms import Atoms
+from symbayes.numerics.axis import Axis
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Distribution
 from symbayes.numerics.lattice import Lattice
 from symbayes.numerics.precision import Function, Real, Unconverged
+from symbayes.plots.survey import Survey
 
 # Each is checked against six digits more, since a density with huge parameters loses many.
 PRECISIONS = (12, 30, 80, 250)
 MOST_STEMS = 70
-EVEN_POINTS = 24
+MOST_HINTS = 20
+EVEN_POINTS = 12
 # How far a chord may stray from the curve, as a share of the curve's height.
 SAG = 0.002
 MOST_HALVINGS = 6
@@ -145,35 +149,45 @@ def _outline(law: Distribution, digits: int) -> Outline:
         outline.atoms = atoms
         return outline
     outline = Outline(_outline_height(law), Window(body.low, body.high), digits, whole=isinstance(body, Lattice))
-    least, low, high, most = (_quantile(body, share) for share in (0.0005, 0.05, 0.95, 0.9995))
-    if isinstance(body, Continuous):
-        low, high = _without_long_tails(body, low, high)
+    assert outline.height is not None
+    survey = _survey(body, outline.height, law.weight if isinstance(law, Atoms) else 1)
+    least, low, median, high, most = map(survey.quantile, (0.0005, 0.05, 0.5, 0.95, 0.9995))
+    if not outline.whole:
+        low, high = (_drawn_in(outline.height, end, median) for end in (low, high))
     tail = 0.7 * (high - low) + outline.whole
     outline.core, outline.bulk = Window(low, high), Window(max(least, low - tail), min(most, high + tail))
     outline.middle = Window(low + (high - low) / 5, high - (high - low) / 5)
-    outline.atoms, outline.marks = atoms, [low + (high - low) * k / 8 for k in (4, 0, 1, 2, 3, 5, 6, 7, 8)]
-    if outline.whole:
-        outline.marks = [high, low]
+    outline.atoms = atoms
+    outline.marks = [median, *(x for x in survey.points() if outline.bulk.low < x < outline.bulk.high)]
     if isinstance(body, Continuous):
         gap = (high - low) / 10**6
-        outline.marks += [*body.hints[:20], *(x + side * gap for x in body.kernel.kinks for side in (-1, 1))]
+        outline.marks += [*body.hints[:MOST_HINTS], *(x + side * gap for x in body.kernel.kinks for side in (-1, 1))]
+    else:
+        outline.marks = [min(max(mp.nint(x), body.low), body.high) for x in outline.marks]
     for x, _ in atoms:
         outline.bulk = outline.bulk.joined(Window(x, x))
     return outline
 
 
-def _without_long_tails(law: Continuous, low: Real, high: Real) -> list[Real]:
-    """Each end drawn in towards the median for as long as the density there is too low to see."""
-    median = _quantile(law, 0.5)
-    visible, ends = law.density(median) / 60, []
-    for end in (low, high):
-        nearer = (median + (end - median) / 2**k for k in range(60))
-        ends.append(next((x for x in nearer if law.density(x) >= visible), end))
-    return ends
+def _survey(law: Distribution, height: Function, weight: Real) -> Survey:
+    """From the places that its formula suggests or, where those miss some mass, from a search for its peaks."""
+    is_whole = isinstance(law, Lattice)
+    # Each whole number's mass is spread over the unit about it.
+    axis = Axis(law.low - is_whole / 2, law.high + is_whole / 2)
+
+    def density(x: Real) -> Real:
+        return height(mp.nint(x) if is_whole else x) / weight
+
+    with suppress(Unconverged):
+        if hints := getattr(law, "hints", None):
+            return Survey(density, axis, hints[:MOST_HINTS])
+    return Survey(density, axis, law.landmarks())
 
 
-def _quantile(law: Distribution, share: float) -> Real:
-    return mp.convert(law.quantile(mp.mpf(share), 1 - mp.mpf(share)))
+def _drawn_in(height: Function, end: Real, median: Real) -> Real:
+    """The end of a heavy tail, moved towards the median for as long as the density there is too low to see."""
+    nearer = (median + (end - median) / 2**k for k in range(60))
+    return next((x for x in nearer if height(x) >= height(median) / 60), end)
 
 
 def window_for(main: Sequence[Outline], others: Sequence[Outline] = (), points: Iterable[Real] = ()) -> Window:
