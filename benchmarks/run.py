@@ -10,6 +10,8 @@ from pathlib import Path
 import against_scipy
 import against_sympy
 import commands
+import data_files
+import formats
 import gallery
 import scaling
 
@@ -22,6 +24,8 @@ SECTIONS = {
     "commands": commands.against_import,
     "gallery": gallery.run,
     "scaling": scaling.run,
+    "formats": formats.run,
+    "data": data_files.run,
 }
 
 

@@ -119,4 +119,6 @@ def build(
         result.files.append(output / "handbook.pdf")
     except NoTeX as error:
         result.no_pdf = error.cause
+    except SymbayesError as error:
+        raise SymbayesError(f"{error}. The web page, {output / 'index.html'}, is complete") from None
     return result

@@ -141,11 +141,14 @@ class Notes(Shown):
 
     def ask(self, question: str) -> Answer:
         """Answer a question, such as "hpd(theta, 0.95)" or "prior E(theta)", and add it to the notes."""
-        asked = question_for(self.model, question)
-        answer = next((answer for answer in self.answers if answer.question == asked.text), None)
-        if answer is None:
-            self.answers.append(answer := Answer(self._answerer(asked), self.digits))
+        answer = self._answer(question)
+        self.answers += [] if answer in self.answers else [answer]
         return answer
+
+    def _answer(self, question: str) -> Answer:
+        asked = question_for(self.model, question)
+        known = next((answer for answer in self.answers if answer.question == asked.text), None)
+        return known or Answer(self._answerer(asked), self.digits)
 
     def json(self) -> str:
         result: dict[str, Any] = {"title": self.model.title}
@@ -192,7 +195,7 @@ class Notes(Shown):
             if not _is_question(name):
                 advice = did_you_mean(key, quotes) or f"; give a question, or one of {', '.join(quotes)}"
                 raise SymbayesError(f"these notes have no formula called {name}{advice}")
-            quotes[key] = quote_of_answer(self._answerer, self._answerer(question_for(self.model, name)))
+            quotes[key] = quote_of_answer(self._answerer, self._answer(name).worked)
         found = getattr(self._in_notation(quotes, self._style.changed(options))[key], part)
         if found is None:
             other = "it is found numerically, so ask for its value" if part == "formula" else "values are missing"
@@ -228,7 +231,7 @@ class Notes(Shown):
 
         figures = self.figures.named()
         if name and _is_question(name):
-            worked = self.ask(name).worked
+            worked = self._answer(name).worked
             if worked.result is None and worked.solution.form is None:
                 raise SymbayesError(f"a plot needs numbers, and the model lacks values for {name}")
             if not (offer := figure_for(self.figures, worked)):

@@ -133,6 +133,8 @@ def test_a_faulty_template_is_named(notes, tmp_path, name, text, message):
     [
         (["σ_n²"], r"\left(\frac{1}{\sigma_0^2} + \frac{n}{\sigma^2}\right)^{-1}"),
         (["theta.mean", "--value"], "22.5"),
+        (["sum(y)", "--value"], "2200"),
+        (["w_n", "--value"], "0.75"),
         (["theta", "--value"], r"\theta \mid y \sim \mathrm{N}(22.5, 7.5)"),
         (["P(theta >= 20)"], r"\Phi\left(\frac{\mu_n - 20}{\sigma_n}\right)"),
         (["hpd(theta, 95%)", "--value", "--digits", 6], "[17.1324, 27.8676]"),

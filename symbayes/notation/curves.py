@@ -44,7 +44,7 @@ class Bound:
     """A formula with everything but one variable put in, and its sums and products written out."""
 
     def __init__(self, tree: Node, variable: Node, scope: Scope) -> None:
-        self._variable, self._scope = variable, scope
+        self._variable = variable
         # A group of variables is for `floats`, which takes each by its position.
         several = variable.items if isinstance(variable, Group) else ()
         self._slots: dict[Node, Node] = {x: Sym(str(k)) for k, x in enumerate(several)} or {variable: X}

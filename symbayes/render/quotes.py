@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from symbayes.algebra.conclusions import distributed_as
+from symbayes.algebra.meaning import weighted_average
 from symbayes.algebra.posterior import Posterior
 from symbayes.errors import SymbayesError
 from symbayes.families.forms import Form, Named, Truncated
@@ -15,7 +16,7 @@ from symbayes.joint.posterior import JointPosterior
 from symbayes.laws.joint import JointLaws
 from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.source import source
-from symbayes.notation.tree import Node, Pow, Sym
+from symbayes.notation.tree import Node, Pow, Sym, call
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.render.several import marginal_of
 from symbayes.render.side_by_side import figure_of
@@ -30,7 +31,7 @@ class Quote(NamedTuple):
 
 
 def quotes_of(answerer: Answerer) -> dict[str, Quote]:
-    """Each unknown's posterior, its parameters, and each name that the derivation defines."""
+    """Each unknown's posterior, its parameters, each name that the derivation defines, and each value given."""
     posterior, arithmetic, bench = answerer.posterior, answerer.arithmetic, answerer.bench
 
     def quote(formula: Node) -> Quote:
@@ -44,7 +45,19 @@ def quotes_of(answerer: Answerer) -> dict[str, Quote]:
         if isinstance(member, Named):
             quotes |= {f"{key}.{n}": quote(p) for n, p in zip(member.family.parameters, member.parameters, strict=True)}
     defined = posterior.defined if isinstance(posterior, Posterior) else posterior.chain.defined
-    return {source(name): quote(name) for name in defined if isinstance(name, (Sym, Pow))} | quotes
+    average = weighted_average(bench, posterior) if isinstance(posterior, Posterior) else None
+    named = [name for name in (*defined, *([average.weight] if average else ())) if isinstance(name, (Sym, Pow))]
+    return {**_given(answerer), **{source(name): quote(name) for name in named}, **quotes}
+
+
+def _given(answerer: Answerer) -> dict[str, Quote]:
+    """The model's own constants, and the plainest summaries of its samples, where they have values."""
+    model, arithmetic = answerer.bench.model, answerer.arithmetic
+    samples = [variable for variable in model.data if variable.is_plain_sample and not variable.censored]
+    summaries = (s for v in samples for s in (v.over_sample("sum", v.node), call("mean", v.whole)))
+    constants = (key for key in model.values.scalars if key not in model.literals)
+    values = {given: arithmetic.value(given) for given in (*constants, *summaries)}
+    return {source(given): Quote(given, arithmetic.number(x)) for given, x in values.items() if x is not None}
 
 
 def quote_of_answer(answerer: Answerer, worked: Worked) -> Quote:

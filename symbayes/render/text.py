@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from symbayes.steps.blocks import Chain, Display
 
 WIDTH = 96
 NO_BREAK = "\u00a0"
+SHORT_BRACKET = re.compile(r"(?:[ΣΠ]\S* )?\([^()]{1,24}\)")
 
 
 def columns(text: str) -> int:
@@ -21,6 +23,7 @@ def columns(text: str) -> int:
 
 
 def _wrapped(text: str, width: int = WIDTH, indent: str = "") -> list[str]:
+    text = SHORT_BRACKET.sub(lambda found: found[0].replace(" ", NO_BREAK), text)
     lines = textwrap.wrap(text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
     return [line.replace(NO_BREAK, " ") for line in lines]
 
