@@ -22,7 +22,7 @@ WORKINGS = sorted((ROOT / "tests" / "workings").glob("*/correct.*"))
 # A generated model is sound, so these are the only reasons for which it or a question may be refused.
 FAIR_REFUSALS = re.compile(
     "is improper|needs 1 <= |not sufficient|not a weighted average|no p-value|Fisher information|"
-    "normal approximation needs|no probability|has no single mode"
+    "normal approximation needs|no probability|no weight"
 )
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -200,6 +200,8 @@ class Recogniser:
         for base in kernel.powers if x.is_positive and not support.discrete else ():
             inner = set(separate(base, {x})) - {1}
             forwards += [term for term in inner if base.is_Add and len(inner) == 1 and term.is_Pow and term.base == x]
+        if x.is_positive and not support.discrete and any(base.has(sympy.log(x)) for base in kernel.powers):
+            forwards.append(sympy.log(x))
         if low.is_finite and high.is_finite and not support.discrete and not kernel.terms:
             forwards.append((x - low) / (high - low))
         forwards += [x - low] if low.is_finite else []

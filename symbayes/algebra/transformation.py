@@ -12,7 +12,7 @@ from symbayes.families.forms import Compound, Custom, Form, Mixture, Points, Tra
 from symbayes.notation.functions import absolute, density_of
 from symbayes.notation.tree import Derivative, Mul, Node, equals, spaced
 from symbayes.steps.blocks import Section, Step, say
-from symbayes.steps.worlds import Worlds
+from symbayes.steps.worlds import Reference, Worlds
 
 
 def transformed(
@@ -30,7 +30,7 @@ def transformed(
     section.say(
         "transform.invert", definition=equals(u, g), back=equals(x, change.back), range=change.support.written(u)
     )
-    claim = Claim(u, change.support, worlds=worlds)
+    claim = Claim(u, change.support, references=[Reference(x, form)] if isinstance(form, Custom) else [], worlds=worlds)
     bench.confirmed(absolute(Derivative(change.back, u)), [Step("=", change.jacobian)], claim)
     bench.confirmed(at(g, x, change.back), [Step("=", u)], claim)
     section.show([equals(derivative, change.jacobian)])

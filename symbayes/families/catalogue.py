@@ -13,7 +13,7 @@ _BY_SPELLING = {name.lower(): family for family in CATALOGUE.values() for name i
 
 def entry_family(vector: Family) -> Family:
     """The family of one entry of an elliptical vector."""
-    return next(f for f in CATALOGUE.values() if f.elliptical and f.elliptical.vector == vector.name)
+    return next(f for f in CATALOGUE.values() if f.of_vectors == vector.name)
 
 
 def find_family(name: str) -> Family | None:

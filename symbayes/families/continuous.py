@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbayes.families.family import Convention, Domain, Elliptical, Family, Keyword, Support, closed, when
+from symbayes.families.family import Convention, Domain, Family, Keyword, Support, closed, when
 from symbayes.notation.functions import Beta, Gamma, Phi, absolute, besseli, cos, exp, log, sqrt
 from symbayes.notation.tree import HALF, INF, NEG_INF, ONE, PI, TWO, ZERO, Node, call
 
@@ -79,7 +79,7 @@ FAMILIES = (
         total=lambda n, mean, variance: ("Normal", (n * mean, n * variance)),
         vague={"variance": INF},
         gaussian=True,
-        elliptical=Elliptical("MultivariateNormal", lambda variance: variance),
+        diagonal=lambda variance: variance,
         recognised=True,
     ),
     Family(
@@ -196,7 +196,7 @@ FAMILIES = (
         cdf=lambda x, df, location, scale: call("student_below", df, (x - location) / scale),
         survival=lambda x, df, location, scale: call("student_below", df, (location - x) / scale),
         half_width=lambda tail, df, location, scale: call("student_point", df, tail) * scale,
-        elliptical=Elliptical("MultivariateStudentT", lambda scale: scale**2),
+        diagonal=lambda scale: scale**2,
         recognised=True,
     ),
     Family(

@@ -105,14 +105,6 @@ class Convention(NamedTuple):
 Formula = Callable[..., Node]
 
 
-class Elliptical(NamedTuple):
-    """The vector family whose entries follow this one. In both, the last two parameters are a centre and a spread."""
-
-    vector: str
-    # The entry on the diagonal of the vector's matrix, from this family's spread.
-    diagonal: Callable[[Node], Node]
-
-
 @dataclass(frozen=True, eq=False)
 class Family:
     name: str
@@ -159,7 +151,8 @@ class Family:
     recognised: bool = False
     # Whether it is declared by a mean and a variance or covariance, which add when one member is the mean of another.
     gaussian: bool = False
-    elliptical: Elliptical | None = None
+    # For an entry of an elliptical vector, `of_vectors`: the diagonal of that one's matrix, from the last parameter.
+    diagonal: Callable[[Node], Node] | None = None
     # For an elliptical vector: the family and parameters of (x - centre)′ spread⁻¹ (x - centre).
     squared_radius: Callable[..., tuple[str, tuple[Node, ...]]] | None = None
     # For a family of arrays: the covariance of two entries, each given by its indices.

@@ -15,10 +15,11 @@ from symbayes.errors import SymbayesError
 from symbayes.families.family import When
 from symbayes.families.forms import Compound, Form, Mixture, Named, Points, total_of
 from symbayes.laws.numeric import distribution
+from symbayes.model.inequalities import limit_on
 from symbayes.notation.curves import Bound
 from symbayes.notation.functions import density_of, operator, over_values
 from symbayes.notation.source import source
-from symbayes.notation.tree import Mul, Node, names, power, spaced
+from symbayes.notation.tree import NEG_INF, Mul, Node, names, power, spaced
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Curve, Distribution, Span
@@ -88,9 +89,25 @@ class Law:
                 return sum(share * part.expect(g) for share, part in zip(shares, parts, strict=True) if share)
             case Compound(conditional, parameter, mixing):
                 inner = expectation(self.bench, g, self.variable, conditional)
-                if inner and all(not names(c) & names(parameter) and self.bench.decides(c) for c in inner.conditions):
-                    return Law(self.bench, parameter, mixing, self.given).expect(inner.formula)
+                outer = Law(self.bench, parameter, mixing, self.given)
+                verdicts = [outer._is_certain(condition) for condition in inner.conditions] if inner else [None]
+                if inner and all(verdicts):
+                    return outer.expect(inner.formula)
+                if False in verdicts and g == self.variable and conditional.support.low != NEG_INF:
+                    return mp.inf
         return self.numeric.expect(self.curve(g))
+
+    def _is_certain(self, condition: Node) -> bool | None:
+        """Whether the condition holds with probability one; None if that cannot be told."""
+        if not names(condition) & names(self.variable):
+            return self.bench.decides(condition)
+        if (limit := limit_on(self.variable, condition, self.bench.symbols)) is None:
+            return None
+        end = self.bench.scope().real(limit.value)
+        beyond = (
+            Span(end, mp.inf, not limit.closed) if limit.upper else Span(mp.ninf, end, high_closed=not limit.closed)
+        )
+        return not self.numeric.mass(beyond)
 
     def covary(self, g: Node, h: Node) -> Number:
         """Cov(g, h) by quadrature or summation."""

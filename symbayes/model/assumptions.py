@@ -62,7 +62,8 @@ def domains_of(variables: Sequence[Variable], negative: set[str]) -> dict[str, D
             if slot.domain is Domain.NONNEGATIVE and isinstance(slot.argument, Add):  # a background rate
                 terms = (term for term in slot.argument.terms if isinstance(term, Sym))
                 note((term.name, Domain.NONNEGATIVE) for term in terms if term.name not in negative | drawn)
-        for base in _positive_parts(variable.form):
+        needs = (c for c in variable.form.requirements() if c.operators == ("<",) and c.operands[0] == ZERO)
+        for base in (*_positive_parts(variable.form), *(condition.operands[1] for condition in needs)):
             note(pair for pair in _implied(base, Domain.POSITIVE) if pair[0] not in negative)
         limits = variable.censored or variable.form.support
         for bound in (limits.low, limits.high):

@@ -88,7 +88,8 @@ class Bound:
             return Known(value if type(value) in (int, bool) or not is_exact(value) else real(value))
         if isinstance(tree, Big) and tree.operator == "list":
             return Call("vector", tuple(self._bind(tree.body, inner) for inner in scope.terms(tree)))
-        if isinstance(tree, Big) and mp.isfinite(scope.real(tree.high)):
+        is_fixed = isinstance(tree, Big) and not self._involves_variable(Add((tree.low, tree.high)), scope)
+        if isinstance(tree, Big) and is_fixed and mp.isfinite(scope.real(tree.high)):
             counts: Counter[Node] = Counter()
             for inner, count in _different_terms(tree, scope):
                 counts[self._bind(tree.body, inner)] += count

@@ -22,6 +22,7 @@ Average = Callable[[Callable[[Distribution], Real], Sequence[Real]], Real]
 # A survey only brackets the turns of a density, so an integral in it needs few digits.
 SURVEY_DIGITS = 8
 CROWDING = 8
+MOST_WIDENINGS, NEGLIGIBLE_TAIL = 4, 1e-12
 
 
 def truncate(whole: Distribution, low: Real, high: Real) -> Distribution:
@@ -153,6 +154,18 @@ class _AveragedLattice(Lattice):
 
     def expect(self, g: Curve) -> Real:
         return self.average(lambda part: part.expect(g), [])
+
+    def landmarks(self) -> list[Real]:
+        return list(self.hints)
+
+    def _survey(self) -> set[int]:
+        """Each mass may cost an integral, so the survey stops where next to no probability is left."""
+        grid, reach = super()._survey(), 4 * max(self.hints) + 16
+        for _ in range(MOST_WIDENINGS if mp.isinf(self.high) else 0):
+            if reach > self.low and self.between(reach, self.high) < NEGLIGIBLE_TAIL:
+                return {k for k in grid if k < reach} | {int(reach)}
+            reach *= 4
+        return grid
 
 
 class _AveragedContinuous(Continuous):

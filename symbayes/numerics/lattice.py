@@ -142,16 +142,19 @@ class Lattice(Distribution):
         if self.high - self.low < SUMMED_DIRECTLY // 4:
             grid = set(range(int(self.low), int(self.high) + 1))
         else:
-            axis = Axis(self.low, self.high)
-            marks = [*self.hints, *self.kernel.kinks]
-            grid = {int(mp.nint(axis.point(u))) for u in axis.grid(marks) if abs(u) <= 40}
-            grid |= {int(mp.nint(x)) for x in marks if self.low <= x <= self.high}
+            grid = self._survey()
         knots = set(ends)
         for a, b in pairwise(sorted(grid | ends)):
             if self._rises(a) != self._rises(b):
                 rising = self._rises(b)
                 knots.add(first_integer(lambda k, rising=rising: self._rises(k) == rising, a, b, a))  # type: ignore[misc]
         return sorted(knots or {0})
+
+    def _survey(self) -> set[int]:
+        """Values that bracket every turn of the mass."""
+        axis, marks = Axis(self.low, self.high), [*self.hints, *self.kernel.kinks]
+        grid = {int(mp.nint(axis.point(u))) for u in axis.grid(marks) if abs(u) <= 40}
+        return grid | {int(mp.nint(x)) for x in marks if self.low <= x <= self.high}
 
     def _sum(self, low: Real, high: Real, g: Curve | None = None) -> Real:
         def term(k: int) -> Real:

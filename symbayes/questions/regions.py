@@ -69,14 +69,14 @@ def _elliptical(laws: JointLaws, entries: list[Node]) -> Named | None:
             member = laws.law(g).member
         except SymbayesError:
             return None
-        return member if member and member.family.elliptical else None
+        return member if member and member.family.diagonal else None
 
     def square(member: Named) -> Node:
-        assert member.family.elliptical
-        return member.family.elliptical.diagonal(member.parameters[-1])
+        assert member.family.diagonal
+        return member.family.diagonal(member.parameters[-1])
 
     singles = [member for entry in entries if (member := member_of(entry))]
-    if len(singles) < len(entries) or not (elliptical := singles[0].family.elliptical):
+    if len(singles) < len(entries) or not (vector := singles[0].family.of_vectors):
         return None
     rows = [[square(member)] * len(entries) for member in singles]
     for i, first in enumerate(singles):
@@ -92,7 +92,7 @@ def _elliptical(laws: JointLaws, entries: list[Node]) -> Named | None:
     centre = Call("vector", tuple(member.parameters[-2] for member in singles))
     matrix = Call("vector", tuple(Call("vector", tuple(row)) for row in rows))
     return Named(
-        CATALOGUE[elliptical.vector],
+        CATALOGUE[vector],
         (*singles[0].parameters[:-2], centre, matrix),
         size=Num(len(entries)),
     )

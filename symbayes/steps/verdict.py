@@ -44,9 +44,11 @@ class Trial:
 
 def _value(scope: Scope, formula: Node) -> Real:
     try:
-        return fingerprint(scope(formula))
+        value = fingerprint(scope(formula))
     except (Missing, Unconverged):
         return mp.nan
+    # In a number such as exp(-exp(400)), rounding in the exponent leaves no digit to compare.
+    return mp.nan if value and mp.isfinite(value) and abs(mp.mag(value)) * mp.eps > TOLERANCE / 1000 else value
 
 
 def step_holds(left: Node, relation: str, right: Node, trials: Sequence[Trial], tolerance: Real = TOLERANCE) -> Verdict:

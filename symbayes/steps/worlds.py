@@ -73,6 +73,7 @@ class World(Scope):
             ):
                 return mp.one  # its own total: any one value serves, as steps are homogeneous in it
             points = [draw(support, self, dice) for support in (form.support, form.support, limits, limits)]
+            points.append(self.values.get(variable))  # where the data are sure to be possible
             density = form.density_anywhere(variable)
             ratios = []
             for x in (x for x in points if x is not None):
