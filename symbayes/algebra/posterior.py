@@ -69,7 +69,7 @@ def _as_a_table(bench: Bench, likelihood: Likelihood, unknown: Variable) -> Poin
     low, high = form.support.low, form.support.high
     if not (isinstance(form, Named) and form.support.discrete and isinstance(low, Num) and isinstance(high, Num)):
         return None
-    if not 0 < high.value - low.value < LONGEST_TABLE:
+    if bench.model.parent or not 0 < high.value - low.value < LONGEST_TABLE:
         return None
     kernel = likelihood.kernel * kernel_of(form.density(x), x, symbols, support=form.support)
     if high.value - low.value > 1 and Recogniser(bench, form).named(
