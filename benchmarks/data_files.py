@@ -13,7 +13,8 @@ from timing import row, seconds, shown, symbolic, times
 NORMAL = symbolic("normal_reference") + '\ny = read("FILE", "length")\nask interval(mu, 0.95)'
 MODELS = {
     "Poisson": 'y[i] ~ Poisson(r); r ~ Gamma(2, 1); y = read("FILE", "count"); ask hpd(r, 0.95)',
-    "Poisson with exposures": 'y[i] ~ Poisson(r*t[i]); r ~ Gamma(2, 1); y = read("FILE", "count"); t = read("FILE", "time")',
+    "Poisson with exposures": 'y[i] ~ Poisson(r*t[i]); r ~ Gamma(2, 1); y = read("FILE", "count")'
+    + '; t = read("FILE", "time")',
     "Normal, mean and variance unknown": NORMAL,
     "The same, from xlsx": NORMAL.replace("FILE", "SHEET"),
     "Gamma with unknown shape": 'y[i] ~ Gamma(k, 1); k ~ Gamma(2, 1); y = read("FILE", "time"); ask E(k)',

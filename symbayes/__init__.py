@@ -58,6 +58,8 @@ def compare(
     """
     from symbayes.comparison import comparison_of
 
+    if isinstance(models, (str, os.PathLike)):
+        raise SymbayesError("compare takes a list of models, as in compare([first, second])")
     return comparison_of(models, {**(values or {}), **named}, [ask] if isinstance(ask, str) else list(ask), digits)
 
 

@@ -44,11 +44,16 @@ class Comparison(Shown):
                     f"{first} and {name} have different data, so there is no Bayes factor between them: {fault}"
                 )
         self._digits = min(each.digits for each in self.notes.values())
-        questions = dict.fromkeys(
-            [*(answer.question for each in self.notes.values() for answer in each.answers), *asked]
-        )
+        typed = [*(answer.question for each in self.notes.values() for answer in each.answers), *asked]
+        questions = list({"".join(question.split()): question for question in typed}.values())
         self._columns = [
-            Column(name, each.summary(), {q: _attempt(each, q) for q in questions}, _attempt(each, "log_evidence"))
+            Column(
+                name,
+                each.model.title,
+                each.summary(),
+                {q: _attempt(each, q) for q in questions},
+                _attempt(each, "log_evidence"),
+            )
             for name, each in self.notes.items()
         ]
 
@@ -135,9 +140,21 @@ def _difference(first: Model, second: Model) -> str | None:
     for name, variable in ours.items():
         if variable.form.support.discrete != theirs[name].form.support.discrete and not variable.censored:
             return f"one gives {name} a probability and the other a density, and these cannot be compared"
+        if None not in (counts := (_trials(first, name), _trials(second, name))) and counts[0] != counts[1]:
+            return f"{name} is out of a different number of trials in each"
         if _observed(first, name) != _observed(second, name):
             return f"{name} does not have the same values, or the same summaries, in both"
     return None
+
+
+def _trials(model: Model, name: str) -> Any:
+    """The known number of trials behind each observation, which is part of the data."""
+    variable = next(variable for variable in model.data if variable.name == name)
+    slot = next((slot for slot in variable.form.slots() if slot.keyword == "trials"), None)
+    try:
+        return slot and model.values.scope()(variable.over_sample("list", slot.argument))
+    except Missing:
+        return None
 
 
 def _observed(model: Model, name: str) -> Any:

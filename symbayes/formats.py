@@ -23,6 +23,7 @@ EXTENSIONS = {
     ".py": "python",
     ".r": "r",
 }
+ALSO_HOLDS = {".pdf": ("slides",), ".tex": ("slides", "macros"), ".txt": PRINTABLE}
 
 
 def format_of(path: Path, chosen: str | None) -> str:
@@ -35,6 +36,6 @@ def format_of(path: Path, chosen: str | None) -> str:
         return named
     if chosen not in (*PRINTABLE, "svg", "png"):
         raise SymbayesError(f"there is no format {chosen}; the formats are {', '.join(PRINTABLE)}")
-    if extension in (".pdf", ".svg", ".png") and chosen not in (named, "slides" if extension == ".pdf" else None):
+    if named and chosen != named and chosen not in ALSO_HOLDS.get(extension, ()):
         raise SymbayesError(f"{path.name} cannot hold the format {chosen}; give the file another extension")
     return chosen

@@ -29,6 +29,8 @@ class Chapter(NamedTuple):
 
     latex: dict[str, Any]
     html: dict[str, Any]
+    # The author's symbols that it uses.
+    symbols: set[str]
 
 
 @dataclass
@@ -61,7 +63,7 @@ def chapter_of(path: Path, style: Style, digits: int | None) -> Chapter | str:
         if style.notation:
             style = replace(style, notation=applicable(style.notation, notes.document(replace(style, notation={}))))
         document = notes.document(style)
-        pair = notes.conjugate_pair(style)
+        pair = None if style.exercise or style.solutions else notes.conjugate_pair(style)
         # The handbook numbers the titles itself.
         untitled = replace(document, title="")
         latex, web = LatexPage(untitled, templates), WebPage(untitled, templates)
@@ -71,7 +73,9 @@ def chapter_of(path: Path, style: Style, digits: int | None) -> Chapter | str:
             return {"title": page.phrase(document.title), "body": body, "pair": cells}
 
         bookmark = {"plain_title": latex.text(web.plain(document.title)), "has_plots": document.has_plots}
-        return Chapter(parts(latex, latex.render(standalone=False)) | bookmark, parts(web, web.article(3)))
+        return Chapter(
+            parts(latex, latex.render(standalone=False)) | bookmark, parts(web, web.article(3)), set(style.notation)
+        )
     except SymbayesError as error:
         return str(error) if error.place else f"{path}: {error}"
     except Exception as error:  # whatever goes wrong with one model, the others are kept
@@ -99,6 +103,8 @@ def build(
             chapters.append(chapter)
     if not chapters:
         raise SymbayesError("no model could be derived\n" + "\n".join(result.failures.values()))
+    if unused := set(style.notation).difference(*(chapter.symbols for chapter in chapters)):
+        raise SymbayesError(f"notation: no model that could be derived has a symbol {min(unused)}")
     cover = Document(title or say("handbook.title"), [])
     left_out = [path.relative_to(folder).as_posix() for path in result.failures]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,11 +27,12 @@ from symbayes.questions.answers import Answerer, Worked
 from symbayes.render.document import Document
 from symbayes.render.export import Distribution, as_json, as_mpmath, exported
 from symbayes.render.glossary import with_glossary
-from symbayes.render.lecture import Lecture, summary_of
+from symbayes.render.lecture import Lecture
 from symbayes.render.notation import in_notation
 from symbayes.render.pairs import ConjugatePair, conjugate_pair
 from symbayes.render.quotes import macros, quote_of_answer, quotes_of
 from symbayes.render.several import marginal_of
+from symbayes.render.side_by_side import summary_of
 from symbayes.render.style import Style
 from symbayes.render.templates import standard
 from symbayes.shown import Shown, chosen
@@ -147,7 +149,7 @@ class Notes(Shown):
 
     def _answer(self, question: str) -> Answer:
         asked = question_for(self.model, question)
-        known = next((answer for answer in self.answers if answer.question == asked.text), None)
+        known = next((answer for answer in self.answers if _is_same(answer.question, asked.text)), None)
         return known or Answer(self._answerer(asked), self.digits)
 
     def json(self) -> str:
@@ -198,7 +200,8 @@ class Notes(Shown):
             quotes[key] = quote_of_answer(self._answerer, self._answer(name).worked)
         found = getattr(self._in_notation(quotes, self._style.changed(options))[key], part)
         if found is None:
-            other = "it is found numerically, so ask for its value" if part == "formula" else "values are missing"
+            has_other = any(quotes[key]) and ("ask for its value" if part == "formula" else "ask for its formula")
+            other = has_other or "it is found numerically, and values are missing"
             raise SymbayesError(f"{name} has no {part}: {other}")
         return LatexPrinter(uses_e="e" not in self.model.names)(found)
 
@@ -240,6 +243,10 @@ class Notes(Shown):
         return self._in_notation(chosen(figures, name), style)
 
 
+def _is_same(first: str, second: str) -> bool:
+    return "".join(first.split()) == "".join(second.split())
+
+
 def _is_question(name: str) -> bool:
     return "(" in name or name.endswith("evidence")
 
@@ -252,7 +259,11 @@ def notes_for(
     *,
     for_reading: bool = False,
 ) -> Notes:
+    if isinstance(model, str) and model.strip().lower().endswith(".bayes") and "~" not in model[1:]:
+        raise SymbayesError(f"a string is the model itself; for the file, pass pathlib.Path({model!r})")
     text, origin = (model, "model") if isinstance(model, str) else (read_text(Path(model)), os.fspath(model))
+    if misplaced := [option.name for option in fields(Style) if option.name in given and option.name not in text]:
+        raise SymbayesError(f"{misplaced[0]} is an option of the formats, as in notes.save(path, {misplaced[0]}=...)")
     return Notes(
         read_model(text, origin, given, asked),
         digits,

@@ -104,7 +104,7 @@ class Shown(ABC):
             style = self._style.changed(options)
             write_whole(path, image_of(self._figure(name, style), style.loaded_templates(), format))
         elif path.suffix.lower() == ".pdf":
-            write_whole(path, self.pdf(slides=format == "slides", **options))
+            write_whole(path, self.pdf(**{"slides": format == "slides", **options}))
         else:
             whole = {"standalone": True} if format == "latex" else {}
             write_whole(path, self.written(format, **whole, **options).encode())

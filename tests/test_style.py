@@ -80,7 +80,7 @@ def test_two_names_can_be_swapped_and_members_follow_their_vector():
         ({"mu_n": r"\mu_{0}"}, "just like mu_0"),
         ({"mu_n": "m", "w_n": "m"}, "just like"),
         ({"mu_m": "m"}, "did you mean mu_n"),
-        ({"density": "theta"}, "a name in the model"),
+        ({"density": "theta"}, "already means something"),
         ({"theta": r"\input{x}"}, "not a letter"),
         ({"theta": r"\text{<b>}"}, "may not hold <"),
         ({"theta": r"\hat{x"}, "braces"),

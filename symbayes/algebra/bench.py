@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import count
+from functools import cache, partial
+from itertools import count, islice
 from typing import Any
 
 from mpmath import mp
@@ -44,6 +44,7 @@ from symbayes.steps.blocks import Chain, Step
 from symbayes.steps.verdict import Trial, Verdict, step_holds
 from symbayes.steps.worlds import Reference, Worlds
 
+WORLDS_WITH_COUNTS = 10
 MOST_FURTHER_TRIALS = 16
 
 
@@ -161,7 +162,8 @@ class Bench:
     def _unused(self, letter: str, subscript: str) -> Node | None:
         stem, squared, _ = letter.partition("^")
         name = f"{stem}_{subscript}" if subscript else stem
-        if _look(name) in self._taken:
+        # wₙ would read as the last of a sample w₁, …, wₙ.
+        if _look(name) in self._taken or (stem in self.model.values.samples and subscript in self.model.domains):
             return None
         self._taken.add(_look(name))
         return Pow(Sym(name), TWO) if squared else Sym(name)
@@ -236,14 +238,11 @@ class Bench:
                 found = worlds.where(definitions, [*self.conditions, *claim.conditions], claim.references)
                 more = partial(worlds.trials, found, claim.variable, claim.domain)
                 trials = more()
+                others = cache(partial(_counting_worlds, worlds, definitions, [*self.conditions, *claim.conditions]))
                 for k, step in pairs:
                     trials = _confirmed_in(sides[k], step, trials, more)
                     # A ∝ that dropped nothing is written as the equality that it is.
-                    if (
-                        k
-                        and step.relation == "propto"
-                        and step_holds(sides[k], "=", step.formula, trials) is Verdict.HOLDS
-                    ):
+                    if k and step.relation == "propto" and _is_equality(sides[k], step.formula, trials, others):
                         kept[k] = step._replace(relation="=")
         return Chain(left, tuple(kept))
 
@@ -257,6 +256,22 @@ def _confirmed_in(before: Node, step: Step, trials: list[Trial], more: Callable[
     if verdict is not Verdict.HOLDS:
         confirm(before, step, trials)
     return trials
+
+
+def _is_equality(before: Node, after: Node, trials: list[Trial], others: Callable[[], list[Trial]]) -> bool:
+    return (
+        step_holds(before, "=", after, trials) is Verdict.HOLDS
+        and step_holds(before, "=", after, others()) is not Verdict.FAILS
+    )
+
+
+def _counting_worlds(worlds: Worlds, definitions: Mapping[Node, Node], conditions: Sequence[Node]) -> list[Trial]:
+    """A factor such as C(n, y) or y! is 1 at several small counts, so a model with counts needs more worlds."""
+    model = worlds.model
+    has_counts = any(variable.form.support.discrete for variable in model.variables) or any(
+        slot.domain.value.discrete for variable in model.variables for slot in variable.form.slots()
+    )
+    return [Trial([world]) for world in islice(worlds.where(definitions, conditions), WORLDS_WITH_COUNTS * has_counts)]
 
 
 def confirm(before: Node, step: Step, trials: Sequence[Trial]) -> None:

@@ -101,6 +101,7 @@ class LatexPrinter(Printer):
             text = base.latex if re.fullmatch(r"\\?[A-Za-z]+(\{\w\})?", base.latex) else f"{{{base.latex}}}"
         elif isinstance(base, Sym):
             stem, accent, subscripts = spelling(base.name)
+            accent = "widehat" if accent and not spelling(base.name).is_letter else accent
             text = rf"\{accent}{{{_letters(stem)}}}" if accent else _letters(stem)
             lowered = [*map(_letters, subscripts), *lowered]
         else:
@@ -126,7 +127,7 @@ class LatexPrinter(Printer):
 
     def gap(self, product: Mul, before: Node, after: Node, shown: str) -> str:
         after_number = isinstance(before, Num) and shown.startswith(r"\frac")
-        if product.spaced or after_number or (starts_with_digit(after) and shown[0].isdigit()):
+        if product.spaced or after_number or before == Num(0) or (starts_with_digit(after) and shown[0].isdigit()):
             return r" \cdot "
         if isinstance(after, Num) and shown.startswith(r"\frac"):
             return r" \cdot "

@@ -37,6 +37,8 @@ def spelling(name: str) -> Spelling:
         stem, subscripts = numbered[1], [numbered[2], *subscripts]
     if not (len(stem) == 1 or stem in GREEK) or "" in subscripts:
         base, _, last = name.rpartition("_")
+        if base and last == "hat":
+            return Spelling(base, "hat", ())
         return Spelling(base, None, (last,)) if len(last) == 1 or (base and last == "new") else Spelling(name, None, ())
     accent = ACCENTS.get(subscripts[-1]) if subscripts else None
     return Spelling(stem, accent, tuple(subscripts[:-1] if accent else subscripts))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from symbayes.notation.printer import ATOM, POWER, PRODUCT, Printer, spelled_out, starts_with_digit
 from symbayes.notation.spelling import GREEK, spelling
-from symbayes.notation.tree import Big, Call, Const, Derivative, Frac, Index, Integral, Mul, Node, Pow, Sym, Text
+from symbayes.notation.tree import ZERO, Big, Call, Const, Derivative, Frac, Index, Integral, Mul, Node, Pow, Sym, Text
 
 SUBSCRIPTS = dict(zip("0123456789aehijklmnoprstuvx+−,", "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ₊₋,", strict=True))
 SUPERSCRIPTS = dict(zip("0123456789−n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", strict=True))
@@ -72,7 +73,13 @@ class UnicodePrinter(Printer):
                 shown = self.bracket(shown)
             if previous is None:
                 gap = ""
-            elif tree.spaced or shown[0].isdigit() and "/" in shown or (starts_with_digit(factor) and shown[0] != "("):
+            elif (
+                tree.spaced
+                or previous == ZERO
+                or shown[0].isdigit()
+                and "/" in shown
+                or (starts_with_digit(factor) and shown[0] != "(")
+            ):
                 gap = " · "
             else:
                 gap = "" if _is_tight(previous, text) and (_is_tight(factor, shown) or shown[0] in "(Σ") else " "
@@ -147,7 +154,7 @@ def _is_tight(factor: Node, shown: str) -> bool:
         case Index(base, _) | Call("mean" | "inv" | "transpose", (base,)):
             return _is_tight(base, shown)
         case Sym(name):
-            return spelling(name).is_letter and "_" not in shown[-4:]
+            return spelling(name).is_letter and not re.search(r"_[\w,]*$", shown)
     return (
         isinstance(factor, Const)
         or (isinstance(factor, Text) and factor.words.endswith("-"))

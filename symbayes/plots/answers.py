@@ -68,6 +68,7 @@ class AnswerFigure:
             f"figure.{shading.kind if shading else self.kind}",
             what=say("figure.law", x=law.variable, given=conditions, **about),
             part=shades[0].label if shades else None,
+            spikes=outline.has_spikes,
             discrete=outline.whole or outline.height is None,
         )
         return Figure((plot,), say("figure.with_spikes", caption=caption) if outline.has_spikes else caption)

@@ -73,14 +73,20 @@ def chart(
     for pen, shade in enumerate(shades):
         spans = [span for span in shade.spans if span.low <= window.high and span.high >= window.low]
         if is_stems:
-            inside = [point for point in samples[main] if any(span.holds(point[0]) for span in spans)]
+            inside = [point for point in samples[main] if any(_holds(span, point[0], window) for span in spans)]
             gaps = (b[0] - a[0] for a, b in pairwise(placed(samples[main])))
             series.append(Series("bars", (placed(inside),), shade.label, pen, min([0.06, *gaps])))
             continue
         areas = [placed(_under(samples[main], span)) for span in spans if span.low < span.high]
+        # A point mass that belongs to the part gets a bar of its shade, and any other lone point a dot.
+        spikes = [(at, mass * top) for at, mass in main.atoms if any(_holds(span, at, window) for span in spans)]
         points = [(span.low, main.height(span.low)) for span in spans if span.low == span.high and main.height]
-        kind, paths = ("area", tuple(filter(None, areas))) if areas or not points else ("dots", (placed(points),))
-        series.append(Series(kind, paths, shade.label, pen))  # type: ignore[arg-type]
+        if any(areas) or not (spikes or points):
+            series.append(Series("area", tuple(filter(None, areas)), shade.label, pen))
+        if spikes:
+            series.append(Series("bars", (placed(spikes),), shade.label, pen, 3 * STAGGER))
+        elif points:
+            series.append(Series("dots", (placed(points),), None if any(areas) else shade.label, pen))
     for k, layer in enumerate(layers):
         shift = (k - (len(layers) - 1) / 2) * STAGGER
         if is_stems and len(layers) > 1 and len(samples[main]) > MOST_SIDE_BY_SIDE:
@@ -96,6 +102,11 @@ def chart(
         level = float(threshold[1] / top)
         series.append(Series("rule", (((0, level), (1, level)),), threshold[0]))
     return Plot(across, up, tuple(series))
+
+
+def _holds(span: Span, x: Real, window: Window) -> bool:
+    """An end and a value such as 0.1 may have been rounded at different precisions."""
+    return span.holds(next((end for end in (span.low, span.high) if abs(x - end) < window.width * 1e-9), x))
 
 
 def _counts(outline: Outline, points: Samples) -> bool:

@@ -43,7 +43,7 @@ class Figures:
                 **({"stages": self._stages} if self._bench.model.values.stages else {}),
             }
         else:
-            makers = {"posterior": self._marginals, **({"joint": self._joint} if len(self.numbers) == 2 else {})}
+            makers = {"posterior": self._marginals, **({"joint": self._joint} if self._pair else {})}
         return {name: partial(self.once, name, make) for name, make in makers.items()}
 
     def outline(self, law: Law) -> Outline:
@@ -64,6 +64,13 @@ class Figures:
                 count = min(int(scope(sizes[0])), MOST_PANELS + 1)
                 entries += [Index(unknown.whole, (Num(k + 1),) * len(sizes)) for k in range(count)]
         return entries + single if len(entries + single) <= MOST_PANELS else single or entries[:MOST_PANELS]
+
+    @cached_property
+    def _pair(self) -> list[Node]:
+        """The two unknowns; or, beside others, the two entries of the only vector."""
+        entries = [x for x in self.numbers if isinstance(x, Index)]
+        chosen = self.numbers if len(self.numbers) == 2 else list[Node](entries)
+        return chosen if len(chosen) == 2 else []
 
     def posterior_of(self, x: Node) -> Outline:
         return self.outline(self._answerer.after.law(x))
@@ -158,11 +165,11 @@ class Figures:
     def _joint(self) -> Figure:
         laws = self._answerer.after
         assert isinstance(laws, JointLaws)
-        outlines = list(map(self.posterior_of, self.numbers))
+        outlines = list(map(self.posterior_of, self._pair))
         with mp.workdps(15):
-            plot = contours(log_kernel(laws, self.numbers), self.numbers, [window_for([o]) for o in outlines])
+            plot = contours(log_kernel(laws, self._pair), self._pair, [window_for([o]) for o in outlines])
         return Figure(
-            (plot,), say("figure.joint", x=self.numbers, levels=[f"{level:.0%}" for level in LEVELS]), is_square=True
+            (plot,), say("figure.joint", x=self._pair, levels=[f"{level:.0%}" for level in LEVELS]), is_square=True
         )
 
 

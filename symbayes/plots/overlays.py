@@ -27,7 +27,10 @@ def overlays(models: Mapping[str, Figures]) -> dict[str, Figure]:
         if len(alike) > 1:
             with mp.workdps(max(layer.outline.digits for layer in alike)), suppress(SymbayesError):
                 plot = chart(x, window_for([layer.outline for layer in alike]), alike, peers=True)
-                found[source(x)] = Figure((plot,), say("figure.compared", x=x))
+                caption, has_spikes = say("figure.compared", x=x), any(layer.outline.has_spikes for layer in alike)
+                found[source(x)] = Figure(
+                    (plot,), say("figure.with_spikes", caption=caption) if has_spikes else caption
+                )
     return found
 
 

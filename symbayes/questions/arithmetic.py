@@ -309,14 +309,14 @@ class Arithmetic:
         return Step("=", filled)
 
 
-def abridged(array: Any, number: Callable[[Number], Node]) -> Node:
+def abridged(array: Any, number: Callable[[Number], Node], room: int = 1) -> Node:
     """A long vector, or a large matrix, by its first and last entries."""
     is_matrix = len(shape_of(array)) > 1
 
     def shown(items: Any, depth: int) -> Node:
         if not is_array(items):
             return number(items)
-        most = MOST_COLUMNS if is_matrix and depth else MOST_ROWS if is_matrix else MOST_LISTED
+        most = MOST_COLUMNS if is_matrix and depth else min(room, 2) * MOST_ROWS if is_matrix else room * MOST_LISTED
         kept = [
             shown(item, depth + 1)
             for item in (items if len(items) <= most else (*items[: min(most - 2, 6)], items[-1]))

@@ -109,7 +109,7 @@ def _at_point(ask: Asking, law: Law, member: Named, typed: Node) -> Solution:
             )
         )
 
-    heading = say("heading.density", g=law.variable, prior=ask.about_prior, future=ask.is_about_the_future)
+    heading = say("heading.density", g=law.variable, point=point, prior=ask.about_prior, future=ask.is_about_the_future)
     return Solution(heading, compute, explain, formula, (law,))
 
 

@@ -52,16 +52,16 @@ def probability(ask: Asking) -> Solution:
     event = ask.laws.event(ask.arguments[0])
 
     def explain(section: Section, value: Number | None) -> None:
+        chain = _worked_probability(ask, event, ask.arguments[0], value)
         section.say(
-            "probability.method",
+            "probability.method" if chain.steps else "probability.needs_values",
             numerical=_is_numerical(event),
             table=isinstance(event.law.form, Points),
             mixture=isinstance(event.law.form, Mixture),
             point=event.point is not None,
             prior=ask.about_prior,
         )
-        chain = _worked_probability(ask, event, ask.arguments[0], value)
-        section.add(chain if chain.steps else say("needs_values"))
+        section.add(chain if chain.steps else None)
 
     heading = say("heading.probability", event=ask.arguments[0], prior=ask.about_prior, future=ask.is_about_the_future)
     return Solution(

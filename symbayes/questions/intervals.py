@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from mpmath import mp
 
-from symbayes.families.forms import Mixture, Points
+from symbayes.families.forms import Form, Mixture, Points
 from symbayes.laws.law import OUTLINE_DIGITS, Law
 from symbayes.notation.tree import (
     DOTS,
@@ -34,6 +34,8 @@ from symbayes.numerics.precision import Number, is_exact, real
 from symbayes.questions.arithmetic import Arithmetic
 from symbayes.questions.asking import Asking, Shading, Solution
 from symbayes.steps.blocks import Chain, Section, Step, say
+
+MOST_BETWEEN = 2
 
 
 def _folded(ask: Asking, formula: Node) -> Node:
@@ -64,6 +66,12 @@ def _is_discrete(law: Law) -> bool:
     form = law.form
     parts = form.components if isinstance(form, Mixture) else (form,)
     return any(part is not None and (isinstance(part, Points) or part.support.discrete) for part in parts)
+
+
+def _is_by_masses(law: Law, region: Region) -> bool:
+    """Whether the threshold is a probability. Beside point masses, a stretch of the range makes it a density."""
+    has_counts = law.form is not None and (law.form.support.discrete or isinstance(law.form, Points))
+    return has_counts or (_is_discrete(law) and all(low == high for low, high in region.pieces))
 
 
 def _cdf(law: Law, at: Node) -> list[Node]:
@@ -129,25 +137,37 @@ def _symmetric(ask: Asking, law: Law, level: Node) -> tuple[Node, Node] | None:
     return None
 
 
-def pieces_of(arithmetic: Arithmetic, pieces: Sequence[Sequence[Number]], law: Law) -> Node:
+def _between(arithmetic: Arithmetic, form: Form, low: Number, high: Number) -> list[Node]:
+    """The possible values strictly between two others, or dots if they are many."""
+    if isinstance(form, Points):
+        margin = (real(high) - real(low)) * 1e-9
+        values = sorted((arithmetic.value(value) for value in form.values), key=real)
+        inner = [x for x in values if real(low) + margin < real(x) < real(high) - margin]
+    else:
+        inner = list(range(int(low) + 1, int(min(high, low + MOST_BETWEEN + 2))))
+    return [DOTS] if len(inner) > MOST_BETWEEN else arithmetic.numbers(inner)
+
+
+def pieces_of(arithmetic: Arithmetic, pieces: Sequence[Sequence[Number]], law: Law | None) -> Node:
+    """As sets of the law's values if it is discrete, and otherwise, or with no law, as intervals."""
     ends = iter(arithmetic.numbers([end for piece in pieces for end in piece]))
     shown: list[Node] = []
-    for low, high in zip(ends, ends, strict=True):
-        if low == high:
+    for piece, low, high in zip(pieces, ends, ends, strict=True):
+        if low == high and law:
             shown.append(Group("{}", (low,)))
-        elif law.form is not None and (law.form.support.discrete or isinstance(law.form, Points)):
-            shown.append(Group("{}", (low, DOTS, high)))
+        elif law and law.form is not None and (law.form.support.discrete or isinstance(law.form, Points)):
+            shown.append(Group("{}", (low, *_between(arithmetic, law.form, *piece), high)))
         else:
             shown.append(Group(("(" if low == NEG_INF else "[") + (")" if high == INF else "]"), (low, high)))
     return Compare(("union",) * (len(shown) - 1), tuple(shown)) if len(shown) > 1 else shown[0]
 
 
-def _closing(ask: Asking, pieces: Sequence[Sequence[Number]], law: Law) -> Step:
+def _closing(ask: Asking, pieces: Sequence[Sequence[Number]], law: Law | None = None) -> Step:
     shown = pieces_of(ask.arithmetic, pieces, law)
     return Step("approx" if any(isinstance(part, Rounded) for part in walk(shown)) else "=", shown)
 
 
-def _plus_or_minus(ask: Asking, law: Law, centre: Node, width: Node, ends: Sequence[Number] | None) -> Chain:
+def _plus_or_minus(ask: Asking, centre: Node, width: Node, ends: Sequence[Number] | None) -> Chain:
     arithmetic, formula = ask.arithmetic, call("pm", centre, width)
     if ends is None:
         filled = arithmetic.filled(formula)
@@ -161,7 +181,7 @@ def _plus_or_minus(ask: Asking, law: Law, centre: Node, width: Node, ends: Seque
         if isinstance(part, Rounded)
     )
     substituted = call("pm", arithmetic.substituted(centre, max(extra, 1)), arithmetic.substituted(width))
-    return Chain(formula, (Step("approx", substituted), _closing(ask, [ends], law)))
+    return Chain(formula, (Step("approx", substituted), _closing(ask, [ends])))
 
 
 def interval(ask: Asking) -> Solution:
@@ -180,13 +200,13 @@ def interval(ask: Asking) -> Solution:
             "interval.method", tail=tail, discrete=_is_discrete(law), numerical=formula is None and value is not None
         )
         if symmetric:
-            section.add(_plus_or_minus(ask, law, *symmetric, value))
+            section.add(_plus_or_minus(ask, *symmetric, value))
         else:
             low, high = _end_names(ask)
             if formula is None and not _is_discrete(law):
                 section.show([equals(*_cdf(law, low), tail), equals(*_cdf(law, high), _folded(ask, 1 - tail))])
                 section.say("gives" if value else "needs_values")
-            steps = [*([Step("=", formula)] if formula else []), *([_closing(ask, [value], law)] if value else [])]
+            steps = [*([Step("=", formula)] if formula else []), *([_closing(ask, [value])] if value else [])]
             section.add(Chain(Group("[]", (low, high)), tuple(steps)) if steps else None)
         if value is not None:
             section.say(
@@ -207,23 +227,37 @@ def _end_names(ask: Asking) -> tuple[Node, Node]:
     return next((Sym(a), Sym(b)) for a, b in (("l", "u"), ("c_1", "c_2"), ("q_l", "q_u")) if not {a, b} & taken)
 
 
+def _from_the_lower_end(ask: Asking, law: Law, level: Node) -> Node | None:
+    """The region of a family whose density always falls, if it has a formula for its quantiles."""
+    member = law.member
+    mode = member and not member.support.discrete and member.fact("mode")
+    if not (member and mode) or mode.conditions or mode.formula != member.support.low:
+        return None
+    end = _quantile_formula(ask, law, level)
+    return end and Group("[]", (mode.formula, end))
+
+
 def hpd(ask: Asking) -> Solution:
     law, level = ask.laws.law(ask.quantity()), ask.level(1)
     symmetric = _symmetric(ask, law, level)
-    formula = Group("[]", (symmetric[0] - symmetric[1], symmetric[0] + symmetric[1])) if symmetric else None
+    central = Group("[]", (symmetric[0] - symmetric[1], symmetric[0] + symmetric[1])) if symmetric else None
+    formula = central or _from_the_lower_end(ask, law, level)
     k, x = Sym("k_alpha"), law.variable
 
     def explain(section: Section, region: Region | None) -> None:
         if symmetric:
             section.say("hpd.symmetric")
-            section.add(_plus_or_minus(ask, law, *symmetric, region.pieces[0] if region else None))
+            section.add(_plus_or_minus(ask, *symmetric, region.pieces[0] if region else None))
+        elif formula:
+            section.say("hpd.falling")
+            section.add(Chain(Sym("C"), (Step("=", formula), *([_closing(ask, region.pieces)] if region else ()))))
         else:
             region_set = Group("{}", (Compare((":",), (x, law.density_symbol() >= k)),))
             section.say(
                 "hpd.definition", set=equals(Sym("C"), region_set), k=k, level=level, discrete=_is_discrete(law)
             )
             if region is None:
-                return section.say("needs_values")
+                return section.say("hpd.needs_values")
             with mp.workdps(OUTLINE_DIGITS):
                 shape = _shape(law, region)
             section.say(
@@ -242,7 +276,8 @@ def hpd(ask: Asking) -> Solution:
                 mass=mass,
                 prior=ask.about_prior,
                 threshold=relation(k, "approx", ask.arithmetic.brief(region.threshold)),
-                discrete=_is_discrete(law),
+                discrete=_is_by_masses(law, region),
+                atoms=_is_discrete(law),
                 unique=region.unique,
             )
         return None
@@ -252,7 +287,10 @@ def hpd(ask: Asking) -> Solution:
 
     def shading(region: Region) -> Shading:
         label = say("legend.hpd", percent=percent(ask, level))
-        return Shading("hpd", law, [(label, lambda: [Span(*map(real, p)) for p in region.pieces])], region.threshold)
+        spans = [Span(*map(real, piece)) for piece in region.pieces]
+        # A probability has no place on an axis of density.
+        is_spike = isinstance(law.form, Mixture) and not law.form.support.discrete and _is_by_masses(law, region)
+        return Shading("hpd", law, [(label, lambda: spans)], None if is_spike else region.threshold)
 
     heading = say("heading.hpd", percent=percent(ask, level), g=ask.quantity(), prior=ask.about_prior)
     compute = lambda: law.numeric.region(*ask.shares(level))  # noqa: E731

@@ -100,7 +100,9 @@ def density(ask: Asking) -> Solution:
         section.say("density.at", point=equals(law.variable, point), numerical=formula is None)
         section.add(ask.arithmetic.worked(law.density_symbol(equals(law.variable, point)), formula, value))
 
-    heading = say("heading.density", g=ask.quantity(), prior=ask.about_prior, future=ask.is_about_the_future)
+    heading = say(
+        "heading.density", g=ask.quantity(), point=point, prior=ask.about_prior, future=ask.is_about_the_future
+    )
     return Solution(
         heading,
         lambda: law.numeric.density(ask.bench.scope().real(point)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from symbayes.notation.latex import DELIMITERS, TALL, LatexPrinter
-from symbayes.notation.tree import Frac, Mul, Node, Num, Pow, call
+from symbayes.notation.tree import Compare, Frac, Mul, Node, Num, Pow, call
 
 # Marks in printed LaTeX: a line may break here; or break here with a multiplication sign.
 BREAK, BREAK_PRODUCT = "\1", "\2"
@@ -137,6 +137,11 @@ def broken(formula: Node, printer: LatexPrinter, limit: float) -> list[str]:
     whole = printer(formula)
     if width(whole) <= limit:
         return [whole]
+    if isinstance(formula, Compare) and (margin := width(printer(formula.operands[0]))) < limit / 4:
+        # A short left side never stands alone on its line.
+        right = Compare(formula.operators[1:], formula.operands[1:]) if formula.operators[1:] else formula.operands[1]
+        opening, *following = broken(right, printer, limit - margin - 1.5)
+        return [f"{printer(formula.operands[0])} {printer.RELATIONS[formula.operators[0]]} {opening}", *following]
     first, *rest = re.split(f"([{BREAK}{BREAK_PRODUCT}])", _BreakingPrinter(printer, limit - 4)(formula))
     lines, used = [first], width(first)
     for mark, piece in zip(rest[::2], rest[1::2], strict=True):

@@ -9,9 +9,9 @@ from symbayes.render.respelling import formulas_in
 from symbayes.steps.blocks import Block, Chain, Display, Figure, Listing, Say, Section, Step, Table, say
 
 # Sentences that bring in symbols of their own, without which the section's result could not be read.
-INTRODUCTIONS = ("posterior.points", "p_value.method", "approximation.method")
+INTRODUCTIONS = ("posterior.points", "p_value.method", "approximation.method", "odds.method")
 # Sentences that are part of a result, rather than of the way to it.
-CONDITIONS = ("provided", "improper_prior")
+CONDITIONS = ("provided", "improper_prior", "predictive.unnamed")
 CONCLUSIONS = (*CONDITIONS, "meaning", "tied", "flat", "needs_values", "result", "above")
 
 
@@ -47,6 +47,8 @@ def result_of_answer(section: Section) -> Section:
     if not shown or _is_indivisible(section):
         return section
     kept = [block for block in section.blocks[shown[-1] + 1 :] if _concludes(block)]
+    if needed := [c for block in section.blocks if isinstance(block, Say) for c in block.slots.get("conditions") or ()]:
+        kept.insert(0, say("provided", conditions=needed))
     if not isinstance(section.blocks[shown[-1]], (Chain, Table)) or any(map(_needs_values, kept)):
         return section
     return Section(section.heading, [_shortened(section.blocks[shown[-1]]), *kept])

@@ -7,26 +7,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.meaning import vague_limit, weighted_average
 from symbayes.algebra.posterior import Posterior
 from symbayes.errors import SymbayesError
-from symbayes.families.forms import Points
 from symbayes.laws.joint import JointLaws
-from symbayes.laws.law import Law
 from symbayes.model.model import Model
-from symbayes.notation.tree import equals, names
+from symbayes.notation.tree import Node
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.render import detail
 from symbayes.render.document import Document
+from symbayes.render.exercise import problem_of, task_for
 from symbayes.render.glossary import with_glossary
 from symbayes.render.notation import in_notation
-from symbayes.render.respelling import mapped, respelling
-from symbayes.render.several import marginal_of, sections_of
+from symbayes.render.respelling import formulas_in
+from symbayes.render.several import sections_of
 from symbayes.render.statement import statement_of
 from symbayes.render.style import Style
-from symbayes.render.values import given_values, origins, with_the_data
-from symbayes.steps.blocks import Block, Figure, Listing, Say, Section, Table, say
+from symbayes.render.values import about_the_future, with_the_data
+from symbayes.steps.blocks import Figure, Say, Section, say
 
 if TYPE_CHECKING:
     from symbayes.plots.answers import AnswerFigure
@@ -57,7 +55,10 @@ class Lecture:
         title = stated.title or say("title", unknowns=[unknown.whole for unknown in stated.unknowns])
         if style.exercise or style.solutions:
             title = say("exercise.title", title=stated.title, solutions=style.solutions)
-            sections = [self._problem(statement, parts), *(self._solutions(parts) if style.solutions else ())]
+            parts = [part for part in parts if part.sections[0].blocks[:1] != [say("gibbs.above")]]
+            working = formulas_in([part.sections for part in parts])
+            sections = problem_of(statement, self.answerer.arithmetic, [part.task for part in parts], working)
+            sections += self._solutions(parts) if style.solutions else ()
         else:
             sections = [statement, *self._detailed(parts)]
         document = Document(title, list(with_glossary(sections)), "e" not in {*stated.names, *style.notation.values()})
@@ -79,7 +80,7 @@ class Lecture:
                     shown.append(working)
                     workings.append(working)
             own = Section(section.heading, [*section.blocks, *figures])
-            parts.append(Part(_task(answer.solution.heading), [*workings, own], is_answer=True))
+            parts.append(Part(task_for(answer.solution.heading), [*workings, own], is_answer=True))
         return parts
 
     def _derivation(self) -> list[Section]:
@@ -100,7 +101,7 @@ class Lecture:
         unknowns = [unknown.whole for unknown in self.stated.unknowns]
         for section in body:
             assert section.heading is not None
-            yield Part(_task(section.heading, unknowns=unknowns), [section])
+            yield Part(task_for(section.heading, unknowns=unknowns), [section])
 
     def _figures_of_answers(self) -> list[list[Figure]]:
         """Of like figures, the notes keep one: the fullest, and else the first."""
@@ -123,7 +124,15 @@ class Lecture:
         return figures
 
     def _detailed(self, parts: Sequence[Part]) -> list[Section]:
-        return [section for sections in self._at_detail(parts) for section in sections]
+        """Each section says first what any new symbol for the future means."""
+        bench, told = self.answerer.bench, set[Node]()
+        sections = [section for sections in self._at_detail(parts) for section in sections]
+        if not any(name.endswith("_new") for name in self.stated.names):
+            return sections
+        return [
+            s if s.heading == DATA else Section(s.heading, [*about_the_future(bench, formulas_in(s), told), *s.blocks])
+            for s in sections
+        ]
 
     def _at_detail(self, parts: Sequence[Part]) -> list[list[Section]]:
         if self.style.detail == "standard":
@@ -134,39 +143,12 @@ class Lecture:
         defined = detail.with_definitions([s for own in results for s in own], self.answerer.bench.definitions)
         return [[next(defined) for _ in own] for own in results]
 
-    def _problem(self, statement: Section, parts: Sequence[Part]) -> Section:
-        unsolved = (
-            say("exercise.jeffreys", **b.slots) if isinstance(b, Say) and b.key == "model.jeffreys" else b
-            for b in statement.blocks
-        )
-        problem = Section(None, list(unsolved))
-        bench = self.answerer.bench
-        problem.add(*origins(bench))
-        for stage, values in enumerate(bench.model.values.stages or [bench.model.values], 1):
-            if given := given_values(bench, values):
-                problem.say("exercise.values", stage=stage if bench.model.values.stages else None)
-                problem.show(given)
-        for unknown in self.stated.unknowns:
-            if isinstance(unknown.form, Points):
-                problem.say("data.prior_table")
-                problem.add(
-                    Table(
-                        (unknown.node, say("table.prior")),
-                        tuple(zip(unknown.form.values, unknown.form.masses, strict=True)),
-                    )
-                )
-        problem.add(Listing(tuple(part.task for part in parts)))
-        return problem
-
     def _solutions(self, parts: Sequence[Part]) -> Iterator[Section]:
+        yield Section(say("exercise.solutions"))
         for number, sections in enumerate(self._at_detail(parts), 1):
             for position, section in enumerate(sections):
                 heading = say("exercise.solution", number=number, heading=section.heading)
                 yield replace(section, heading=section.heading if position else heading)
-
-
-def _task(heading: Say, **slots: object) -> Say:
-    return say(heading.key.replace("heading.", "task."), **{"heading": heading, **slots, **heading.slots})
 
 
 def _result(section: Section, part: Part) -> Section | None:
@@ -174,35 +156,3 @@ def _result(section: Section, part: Part) -> Section | None:
         return detail.result_with_values(section)
     is_answer = part.is_answer and section is part.sections[-1]
     return detail.result_of_answer(section) if is_answer else detail.result_of_derivation(section)
-
-
-def summary_of(stated: Model, answerer: Answerer) -> list[Block]:
-    posterior, arithmetic, statement = answerer.posterior, answerer.arithmetic, statement_of(stated)
-    if isinstance(posterior, Posterior):
-        laws: list[Law | None] = [answerer.after.unknown]
-    else:
-        assert isinstance(answerer.after, JointLaws)
-        laws = [marginal_of(unknown, posterior, answerer.after) for unknown in stated.unknowns]
-    priors = [
-        equals(key, f)
-        for key, f in stated.values.scalars.items()
-        if names(key) <= set(stated.domains) and key not in stated.literals
-    ]
-    section = Section(
-        None,
-        [
-            block
-            for block in statement.blocks
-            if isinstance(block, Say) and block.key not in ("model.densities", "model.beliefs")
-        ],
-    )
-    section.add(say("model.literals", values=priors) if priors else None)
-    named = [law for law in laws if law and law.form and law.form.written()]
-    if named:
-        section.say("compare.posterior")
-        section.show(
-            [arithmetic.with_values(distributed_as(law.variable, law.given, law.symbolic)[0]) for law in named]
-        )
-    if unnamed := [u.whole for u, law in zip(stated.unknowns, laws, strict=True) if not any(law is n for n in named)]:
-        section.say("compare.unnamed", x=unnamed)
-    return list(mapped(section, respelling(stated)).blocks)

@@ -11,7 +11,7 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.model.model import Model
 from symbayes.notation.latex import latex
 from symbayes.notation.spelling import ACCENTS, GREEK, GREEK_NAMES
-from symbayes.notation.tree import TWO, Apply, Index, Node, Pow, Spelled, Sym, rebuilt, walk
+from symbayes.notation.tree import PI, TWO, Apply, Call, Index, Node, Pow, Spelled, Sym, names, rebuilt, walk
 from symbayes.render.respelling import formulas_in, mapped, respelling
 from symbayes.render.style import Style
 
@@ -26,6 +26,7 @@ COMMANDS = {
     *("mathrm mathbf mathit mathsf mathtt mathcal mathbb mathfrak boldsymbol text".split()),
 }
 _TAKES_ARGUMENT = r"(?:[_^]|\\(?:hat|bar|tilde|d?dot|vec|check|breve|wide\w+|\w+line|math\w+|boldsymbol|text)\b)"
+LETTERS = {"Beta": "B", "Gamma": "Gamma", "Phi": "Phi", "phi": "phi", "digamma": "psi", "gamma_below": "G"}
 _NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)(\^2)?")
 
 
@@ -39,8 +40,19 @@ def in_notation(
     choices = {key: value for key, value in style.notation.items() if key != DENSITY}
     if choices:
         item = mapped(item, notation_for(choices, formulas_in((item, also)), entries or {}))
-    taken = (model.names - set(map(_ascii, choices))) | set(map(_ascii, choices.values()))
-    return mapped(item, respelling(model, density_letter(style.notation, taken), taken))
+    renamed = {key: new for key, value in choices.items() if (new := _named(value))}
+    taken = (model.names - set(map(_ascii, renamed))).union(*map(names, renamed.values()))
+    letter = (
+        density_letter(style.notation, taken | _heads(formulas_in((item, also)))) if DENSITY in style.notation else None
+    )
+    return mapped(item, respelling(model, letter, taken))
+
+
+def _heads(formulas: Iterable[Node]) -> set[str]:
+    """The letters that stand before a bracket, as in L(θ) and B(a, b)."""
+    parts = {part for formula in formulas for part in walk(formula)}
+    own = {part.head.name for part in parts if isinstance(part, Apply) and isinstance(part.head, Sym)}
+    return own | {LETTERS[part.name] for part in parts if isinstance(part, Call) and part.name in LETTERS}
 
 
 def notation_for(
@@ -50,7 +62,7 @@ def notation_for(
     parts = {part for formula in formulas for part in walk(formula)}
     used = {part.name for part in parts if isinstance(part, Sym)}
     squares: dict[Node, Node] = {}
-    names: dict[Node, Node] = {}
+    changes: dict[Node, Node] = {}
     for key, value in choices.items():
         old = _named(key)
         root = old.base if isinstance(old, Pow) else old
@@ -60,25 +72,25 @@ def notation_for(
         new = _named(value) or _spelled(root.name, value)
         if isinstance(old, Pow) and isinstance(new, Pow):
             old, new = old.base, new.base
-        (squares if isinstance(old, Pow) else names)[old] = new
+        (squares if isinstance(old, Pow) else changes)[old] = new
     for name in used:
         stem, _, accent = name.rpartition("_")
-        if accent in ACCENTS and isinstance(plain := names.get(Sym(stem)), Sym):
-            names.setdefault(Sym(name), _accented(plain, name, accent))
-    _refuse_clashes({**names, **squares}, used)
+        if accent in ACCENTS and isinstance(plain := changes.get(Sym(stem)), Sym):
+            changes.setdefault(Sym(name), _accented(plain, name, accent))
+    _refuse_clashes({**changes, **squares}, used | ({"pi"} if PI in parts else set()) | _heads(parts))
     # A square's new name stands apart until the end, so that two symbols can be swapped.
     stand_ins: dict[Node, Node] = {old: Sym(f" {k}") for k, old in enumerate(squares)}
-    names |= {stand_ins[old]: new for old, new in squares.items()}
+    changes |= {stand_ins[old]: new for old, new in squares.items()}
 
     def renamed(tree: Node) -> Node:
         match tree:
             case Apply(head, arguments, given):
                 return Apply(head and _head(head), tuple(map(renamed, arguments)), tuple(map(renamed, given)))
-            case Index(base, indices) if isinstance(square := names.get(base), Pow):
+            case Index(base, indices) if isinstance(square := changes.get(base), Pow):
                 return Pow(Index(square.base, tuple(map(renamed, indices))), TWO)
-            case Sym() if tree not in names and any(part in names for part in walk(entries.get(tree, tree))):
+            case Sym() if tree not in changes and any(part in changes for part in walk(entries.get(tree, tree))):
                 return renamed(entries[tree])
-        return names.get(tree) or rebuilt(tree, renamed)
+        return changes.get(tree) or rebuilt(tree, renamed)
 
     def _head(head: Node) -> Node:
         """In p(p | y), only the second p is the user's."""
@@ -93,14 +105,14 @@ def applicable(choices: Mapping[str, str], item: Any) -> dict[str, str]:
     return {key: value for key, value in choices.items() if key == DENSITY or _named(key) in parts}
 
 
-def density_letter(choices: Mapping[str, str], taken: set[str]) -> str | None:
-    if DENSITY not in choices:
-        return None
+def density_letter(choices: Mapping[str, str], taken: set[str]) -> str:
     letter = _ascii(choices[DENSITY]).removeprefix("\\")
     if letter not in GREEK and not re.fullmatch("[A-Za-z]", letter):
         raise SymbayesError(f"notation: a density is written with one letter, such as p, f or pi, not {letter}")
     if letter in taken and letter != "p":
-        raise SymbayesError(f"notation: {letter} is a name in the model, so densities need another letter")
+        raise SymbayesError(
+            f"notation: {letter} already means something in these notes, so densities need another letter"
+        )
     return letter
 
 
@@ -109,7 +121,8 @@ def _ascii(text: str) -> str:
 
 
 def _named(text: str) -> Node | None:
-    found = _NAME.fullmatch(_ascii(text))
+    plain = _ascii(text)
+    found = _NAME.fullmatch(plain[1:] if plain[:1] == "\\" and plain[1:] in GREEK else plain)
     return found and (Pow(Sym(found[1]), TWO) if found[2] else Sym(found[1]))
 
 
@@ -135,8 +148,19 @@ def _fault_in(text: str) -> str | None:
         if re.search(r"_[^{}](?:\^[^{}]|'*)_|(?:\^[^{}]|')(?:_[^{}])?\^|\^[^{}](?:_[^{}])?'", flat):
             return "it has two subscripts or two superscripts"
         if (shorter := re.sub(r"\{[^{}]*\}", "x", flat)) == flat:
-            return "its braces do not match" if set(flat) & set("{}") else None
+            break
         flat = shorter
+    if set(flat) & set("{}"):
+        return "its braces do not match"
+    return None if _is_one_symbol(text) else "it must be one symbol, as a sum or product would change the formulas"
+
+
+def _is_one_symbol(text: str) -> bool:
+    """Whether a single letter or word is left when the scripts, accents and fonts are taken off."""
+    text = re.sub(r"\\(?:text|mathrm)\s*\{[A-Za-z][A-Za-z0-9 ]*\}", "x", text)
+    group = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+    bare = re.sub(rf"[_^]\s*(?:{group}|\\[A-Za-z]+(?:{group})?|.)|'", "", text)
+    return bool(re.fullmatch(r"\\[A-Za-z]+|[A-Za-z]", re.sub(rf"{_TAKES_ARGUMENT}|[{{}}\s]", "", bare)))
 
 
 def _accented(new: Sym, name: str, accent: str) -> Node:

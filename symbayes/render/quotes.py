@@ -11,12 +11,13 @@ from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.meaning import weighted_average
 from symbayes.algebra.posterior import Posterior
 from symbayes.errors import SymbayesError
-from symbayes.families.forms import Form, Named, Truncated
+from symbayes.families.forms import Form, Named, Points, Truncated
 from symbayes.joint.posterior import JointPosterior
 from symbayes.laws.joint import JointLaws
+from symbayes.notation.functions import operator
 from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.source import source
-from symbayes.notation.tree import Node, Pow, Sym, call
+from symbayes.notation.tree import Group, Node, Pow, Sym, call, equals
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.render.several import marginal_of
 from symbayes.render.side_by_side import figure_of
@@ -69,6 +70,13 @@ def quote_of_answer(answerer: Answerer, worked: Worked) -> Quote:
 
 
 def _statement(answerer: Answerer, x: Node, form: Form, given: tuple[Node, ...], *, is_exact: bool = True) -> Quote:
+    if isinstance(form, Points):
+        arithmetic = answerer.arithmetic
+        masses = [arithmetic.value(mass) for mass in form.masses]
+        if any(mass is None for mass in masses):
+            return Quote(None, None)
+        chances = (operator("P", equals(x, value), given=given) for value in form.values)
+        return Quote(None, Group("", tuple(map(arithmetic.stated, chances, masses))))
     statements = distributed_as(x, given, form) if is_exact else [form.written()]
     if not statements or statements[0] is None:
         return Quote(None, None)

@@ -15,7 +15,7 @@ from symbayes.model.variable import Variable
 from symbayes.notation.functions import density_of
 from symbayes.notation.tree import DOTS, ONE, Compare, Group, equals, walk
 from symbayes.questions.arithmetic import Arithmetic
-from symbayes.render.values import given_values, origins, statistics_in, worked_names
+from symbayes.render.values import given_values, origins, prior_parameters, statistics_in, worked_names
 from symbayes.steps.blocks import Listing, Say, Section, say
 
 
@@ -47,6 +47,7 @@ def sections_of(posterior: JointPosterior, laws: JointLaws, arithmetic: Arithmet
         section.add(*origins(bench))
         section.say("data.given", stages=len(bench.model.values.stages))
         section.show(given)
+        section.add(*prior_parameters(arithmetic))
         defined = [name for name in dict.fromkeys(chain.defined) if not bench.is_open(name)]
         statistics = statistics_in([bench.definitions[name] for name in defined], bench)
         known = [arithmetic.stated(s, value, 1) for s in statistics if (value := arithmetic.value(s)) is not None]

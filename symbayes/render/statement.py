@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from symbayes.algebra.conclusions import described, with_range
 from symbayes.algebra.detail import parents_of
 from symbayes.families.family import Support
@@ -27,7 +29,7 @@ from symbayes.notation.tree import (
     relation,
     walk,
 )
-from symbayes.steps.blocks import Display, Say, Section, say
+from symbayes.steps.blocks import Block, Display, Say, Section, say
 
 MOST_INLINE_POINTS = 8
 
@@ -98,6 +100,19 @@ def statement_of(model: Model) -> Section:
         )
         section.show(solved)
     return section
+
+
+def without_working(blocks: Sequence[Block]) -> list[Block]:
+    """The statement for a page that does not go on to derive the prior, or that asks the reader to."""
+    kept: list[Block] = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        if isinstance(block, Say) and block.key == "model.jeffreys":
+            block = say("model.jeffreys_alone", **block.slots)
+        if isinstance(block, Say) and block.key == "model.beliefs":
+            block = say("model.beliefs", **{**block.slots, "solved": False})
+        if not (isinstance(before, Say) and before.key == "model.beliefs" and isinstance(block, Display)):
+            kept.append(block)
+    return kept
 
 
 def _ranges(variable: Variable) -> list[Node]:

@@ -28,11 +28,21 @@ class Style:
     def changed(self, choices: Mapping[str, Any]) -> Style:
         known = [own.name for own in fields(self)]
         for name in set(choices) - set(known):
-            advice = did_you_mean(name, known) or f"; the options are {', '.join(known)}"
+            advice = (
+                "; give it to derive" * (name == "digits")
+                or did_you_mean(name, known)
+                or f"; the options are {', '.join(known)}"
+            )
             raise SymbayesError(f"there is no option {name}{advice}")
         style = replace(self, **choices)
         if style.detail not in DETAILS:
             raise SymbayesError(f"detail is one of {', '.join(DETAILS)}, not {style.detail}")
+        if not isinstance(style.notation, Mapping) or not all(
+            isinstance(text, str) for pair in style.notation.items() for text in pair
+        ):
+            raise SymbayesError('notation is a dictionary of text, such as {"density": "pi"}')
+        if not all(text.isprintable() for text in style.notation.values()):
+            raise SymbayesError(r'notation holds a control character; write LaTeX in a raw string, as in r"\theta"')
         return style
 
     def plotting(self, by_default: bool) -> Style:

@@ -8,6 +8,7 @@ from symbayes.algebra.bench import Bench
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.posterior import Posterior
 from symbayes.families.forms import Mixture, Points, at
+from symbayes.laws.quantities import COUNT
 from symbayes.model.values import Values
 from symbayes.notation.matrices import Groups, is_array
 from symbayes.notation.tree import (
@@ -29,13 +30,12 @@ from symbayes.notation.tree import (
     walk,
 )
 from symbayes.questions.arithmetic import MOST_ROWS, Arithmetic, abridged
-from symbayes.steps.blocks import Display, Say, Section, Table, say
+from symbayes.steps.blocks import Block, Display, Say, Section, Table, say
 
 
 def with_the_data(bench: Bench, posterior: Posterior, arithmetic: Arithmetic, also: list[Node]) -> Section | None:
     values, x = bench.model.values, posterior.unknown.node
     section = Section(say("heading.data"))
-    believed = [name for belief in bench.model.beliefs for name in belief.parameters]
     given = given_values(bench)
     if not given and not isinstance(posterior.form, Points):
         return None
@@ -43,10 +43,7 @@ def with_the_data(bench: Bench, posterior: Posterior, arithmetic: Arithmetic, al
         section.add(*origins(bench))
         section.say("data.given", stages=len(values.stages))
         section.show(given)
-    prior_parameters = [arithmetic.worked(name, values.scalars.get(name), arithmetic.value(name)) for name in believed]
-    if any(chain.steps for chain in prior_parameters):
-        section.say("data.prior")
-        section.add(*prior_parameters)
+    section.add(*prior_parameters(arithmetic))
     formulas = [bench.definitions[name] for name in posterior.defined] or [posterior.likelihood.reduced]
     statistics = statistics_in([*formulas, *posterior.form.formulas()], bench)
     known = [arithmetic.stated(s, value, 1) for s in statistics if (value := arithmetic.value(s)) is not None]
@@ -65,6 +62,40 @@ def with_the_data(bench: Bench, posterior: Posterior, arithmetic: Arithmetic, al
         if values.stages:
             _table_of_stages(bench, posterior, arithmetic, statistics, section)
     return section
+
+
+def prior_parameters(arithmetic: Arithmetic) -> list[Block]:
+    """Those of a prior that was given by its moments or quantiles."""
+    model = arithmetic.bench.model
+    believed = (name for belief in model.beliefs for name in belief.parameters)
+    chains = [arithmetic.worked(name, model.values.scalars.get(name), arithmetic.value(name)) for name in believed]
+    return [say("data.prior"), *chains] if any(chain.steps for chain in chains) else []
+
+
+def about_the_future(bench: Bench, formulas: Sequence[Node], told: set[Node]) -> list[Say]:
+    """What each further observation in the formulas is, and the values that go with it. Each joins `told`."""
+    model, sentences = bench.model, list[Say]()
+    for part in dict.fromkeys(part for formula in formulas for part in walk(formula)):
+        if part in told or not isinstance(part, Sym) or not part.name.endswith("_new"):
+            continue
+        told.add(part)
+        if like := next((v for v in model.data if f"{v.name}_new" == part.name), None):
+            sentences.insert(0, say("future.observation", new=part, old=like.node))
+        elif part in model.values.scalars:
+            kind = (
+                "trials"
+                if part in bench.typed_as or _counts_trials(part, bench)
+                else "count"
+                if part == COUNT
+                else "value"
+            )
+            sentences.append(say(f"future.{kind}", value=equals(part, model.values.scalars[part])))
+    return sentences
+
+
+def _counts_trials(new: Sym, bench: Bench) -> bool:
+    slots = (slot for variable in bench.model.data for slot in variable.form.slots() if slot.keyword == "trials")
+    return any(new.name.removesuffix("_new") in names(slot.argument) for slot in slots)
 
 
 def worked_names(defined: Sequence[Node], arithmetic: Arithmetic) -> list[Node]:
@@ -91,7 +122,8 @@ def origins(bench: Bench) -> list[Say]:
     ]
 
 
-def given_values(bench: Bench, stage: Values | None = None) -> list[Node]:
+def given_values(bench: Bench, stage: Values | None = None, room: int = 1) -> list[Node]:
+    """`room` is how many times longer than usual a list may be before it is cut short."""
     model, values = bench.model, stage or bench.model.values
     believed = [name for belief in model.beliefs for name in belief.parameters]
     used = set(model.domains).union(*({v.name} | names(v.over_sample("sum", v.node)) for v in model.variables))
@@ -104,11 +136,11 @@ def given_values(bench: Bench, stage: Values | None = None) -> list[Node]:
             # One observation, or one group, at a time.
             letter = (Const("any"),) if isinstance(listed, Groups) else ()
             rows = list(enumerate(listed, 1))
-            kept = rows if len(rows) <= MOST_ROWS else [*rows[:3], rows[-1]]
-            lists += [equals(Index(Sym(name), (*letter, Num(k))), abridged(row, node)) for k, row in kept]
+            kept = rows if len(rows) <= room * MOST_ROWS else [*rows[:3], rows[-1]]
+            lists += [equals(Index(Sym(name), (*letter, Num(k))), abridged(row, node, room)) for k, row in kept]
             lists[-1:-1] = [DOTS] if len(kept) < len(rows) else []
         else:
-            lists.append(equals(Sym(name), abridged(listed, node)))
+            lists.append(equals(Sym(name), abridged(listed, node, room)))
     return [*scalars, *(equals(key, formula) for key, formula in values.summaries.items()), *lists]
 
 
