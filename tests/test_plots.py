@@ -107,3 +107,9 @@ before = state()
 symbayes.derive("{COIN}").html()
 sys.exit(state() != before or "matplotlib.pyplot" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("question", ["hpd(p, 0.8)", "interval(p, 0.7)", "P(0.6 <= p <= 0.7)"])
+def test_decimal_values_at_the_ends_of_a_region_are_shaded(question):
+    picture = symbayes.derive("y ~ Binomial(10, p); p ~ Discrete([0.1, 0.3, 0.6, 0.7, 0.9]); y = 6").plot(question)
+    assert [bar.get_center()[0] for bar in picture.axes[0].patches] == pytest.approx([0.6, 0.7])

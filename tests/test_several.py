@@ -282,3 +282,8 @@ def test_a_rule_that_swaps_two_matrices_is_caught(monkeypatch):
     )
     with pytest.raises(symbayes.SymbayesError):
         symbayes.derive("y[i] ~ MVN(mu, Sigma); mu ~ MVN(m, V)")
+
+
+def test_counts_out_of_different_numbers_of_trials_are_different_data():
+    with pytest.raises(symbayes.SymbayesError, match="different number of trials"):
+        symbayes.compare([f"y ~ Binomial({n}, p); p ~ Beta(1, 1); y = 9" for n in (10, 100)])

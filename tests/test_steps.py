@@ -96,3 +96,12 @@ def test_a_lost_indicator_is_caught(monkeypatch):
 )
 def test_verdicts(left, relation, right, verdict):
     assert step_holds(left, relation, right, [Trial([Scope({X: k}) for k in (1, 2, 3)])]) is verdict
+
+
+@pytest.mark.parametrize("likelihood", ["Binomial(n, t)", "Poisson(t)", "NegativeBinomial(r, t)"])
+@pytest.mark.parametrize(
+    "prior", ["0.5*Point(0.5) + 0.5*Beta(a, b)", "Discrete([0.2, 0.5])", "w*Point(c) + (1 - w)*Beta(a, b)"]
+)
+def test_dropping_a_factor_that_is_one_at_small_counts_is_no_equality(likelihood, prior):
+    lines = symbayes.derive(f"x ~ {likelihood}; t ~ {prior}").text().split("\n")
+    assert next(line for line in lines if "[drop factors" in line).split()[0] == "∝"

@@ -171,3 +171,48 @@ def test_the_model_and_its_data_are_never_written_over(tmp_path):
         before = (tmp_path / name).read_text()
         assert run("derive", tmp_path / "m.txt", "-o", tmp_path / name).exit_code == 2
         assert (tmp_path / name).read_text() == before
+
+
+COIN = "y ~ Binomial(n, p); p ~ Beta(a, b); a = 2; b = 3; n = 10; y = 7"
+
+
+@pytest.mark.parametrize("spelling", ["k+1", r"2\tau", r"\alpha\beta", r"\hat{a+b}", "-k"])
+def test_a_spelling_is_one_symbol(notes, spelling):
+    with pytest.raises(SymbayesError, match="one symbol"):
+        notes.latex(notation={"mu_n": spelling})
+
+
+@pytest.mark.parametrize("choices", [{"theta": "pi"}, {"density": "Phi"}, {"theta": "\theta"}, "density=pi"])
+def test_notation_cannot_borrow_a_constant_or_a_function_or_be_malformed(notes, choices):
+    with pytest.raises(SymbayesError, match="notation"):
+        notes.latex(notation=choices)
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (COIN + "; trials_new = 5; ask P(y_new = 0)", ["a further observation like y", "m̃ = 5 trials"]),
+        (COIN + "; ask density(p, 0.5)", ["density of p at 0.5"]),
+        (f"y[i] ~ Poisson(l); l ~ Gamma(2, 1); y = {[*range(40)]}", ["19, 20, 21"]),
+        (f"y[i] ~ Poisson(l); l ~ Gamma(2, 1); y = {[*range(400)]}", ["Σᵢ yᵢ = 79800"]),
+        (
+            "y[i] ~ Poisson(l*t[i]); l ~ Gamma(2, 1); y = [3]; t = [1]; t_new = 2; n_new = 4; ask P(sum(y_new) > 3)",
+            ["t̃ = 2", "ñ = 4 further"],
+        ),
+    ],
+)
+def test_an_exercise_tells_the_student_all_that_is_needed(text, told):
+    sheet = " ".join(symbayes.derive(text).text(exercise=True).split())
+    assert [part for part in told if part not in sheet] == []
+
+
+def test_a_handbook_of_exercises_has_no_table_of_answers(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "coin.bayes").write_text(COIN)
+    symbayes.build(tmp_path, tmp_path, exercise=True)
+    assert "a_n" not in (tmp_path / "handbook.tex").read_text()
+
+
+@pytest.mark.parametrize(("form", "name"), [("slides", "x.html"), ("html", "x.tex"), ("markdown", "x.pdf")])
+def test_a_file_never_holds_another_format_than_its_name_says(tmp_path, form, name):
+    assert "cannot hold" in run("derive", COIN, "--format", form, "-o", tmp_path / name).output

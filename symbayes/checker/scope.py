@@ -13,10 +13,10 @@ from mpmath import mp
 from symbayes.checker.integrals import FLOAT_TROUBLE, integrate
 from symbayes.checker.work import Allowance
 from symbayes.notation import evaluate
-from symbayes.notation.curves import Known
 from symbayes.notation.evaluate import Missing, Scope, root_of
 from symbayes.notation.floats import logarithm_in_floats
 from symbayes.notation.matrices import is_array, leaves
+from symbayes.notation.program import Known
 from symbayes.notation.tree import (
     INF,
     NEG_INF,

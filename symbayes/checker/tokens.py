@@ -178,6 +178,8 @@ class Lexer:
             if found[1] == "begin" and found[2] in ("array", "alignat", "alignedat"):
                 _argument(pending)
             return [Token(found[1], found[2], line)]
+        if text == "\\\\" and pending and pending[0].text == "*":
+            pending.popleft()
         if (
             text == "\\\\"
             and len(pending) > 3

@@ -50,7 +50,7 @@ class Page(ABC):
             list(run) for _, run in groupby(section.blocks, lambda b: (type(b), isinstance(b, Display) and b.boxed))
         ]
         texts = [" ".join(filter(None, map(self.phrase, run))) if isinstance(run[0], Say) else "" for run in runs]
-        for run, text, following in zip(runs, texts, [*texts[1:], ""], strict=True):
+        for run, text, following in zip(runs, texts, [*texts[1:], ""], strict=False):
             stop = "," if following[:1].islower() else "."
             if isinstance(run[0], Say):
                 yield from [{"kind": "paragraph", "text": text}] if text else []
