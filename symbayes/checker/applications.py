@@ -22,6 +22,7 @@ from symbayes.notation.tree import (
     INF,
     NEG_INF,
     ONE,
+    ZERO,
     Add,
     Apply,
     Big,
@@ -62,9 +63,21 @@ class Applications(Naming):
             and tree.head
             and (self._is_factor(head) or (stem in words.DENSITIES and not self._is_about_a_variable(first)))
         ):
+            # η(θ) may be a function that was defined in words.
+            self.reading.is_guess |= (
+                self.vocabulary.is_variable(first) and isinstance(first, Sym) and not self.vocabulary.own(head)
+            )
             return Mul((self._name(head), self(first)))
-        if is_lone and stem in ("Gamma", "Phi", "phi", "psi", "probit"):
-            name = {"psi": "trigamma" if scripts else "digamma"}.get(stem, stem)
+        if (
+            is_lone
+            and stem == "I"
+            and self.vocabulary.has_matrices
+            and not self.meanings.is_variable(self._whole(first))
+        ):
+            return self(first)
+        if is_lone and stem in ("Gamma", "gamma", "Phi", "phi", "psi", "probit"):
+            name = {"psi": "trigamma" if scripts else "digamma", "gamma": "Gamma"}.get(stem, stem)
+            self.reading.is_guess |= stem in ("gamma", "phi", "psi")
             return Neg(call("normal_point", self(first))) if stem == "probit" else call(name, self(first))
         is_function = (
             {"B": "Beta", "Beta": "Beta", "beta": "Beta", "G": "gamma_below", "C": "binomial"}.get(stem)
@@ -126,8 +139,13 @@ class Applications(Naming):
 
     def _derivative(self, body: Node, x: Node) -> Node:
         own = [variable for variable in self.oracle.variables.values() if variable.name in names(x)]
+        if len(own) == 1 and x == own[0].node and own[0].form.support.space == "vector":
+            k, step = Sym("_entry"), Sym("_step")
+            slope = Derivative(Let(Index(x, (k,)), Index(x, (k,)) + step, body), step)
+            self.reading.is_guess = True  # a row to some authors, and a column to others
+            return Big("list", Let(step, ZERO, slope), k, ONE, own[0].form.support.size)
         if any(variable.is_array for variable in own):
-            raise Unreadable("a derivative with respect to a vector or a matrix is not tested")
+            raise Unreadable("a derivative with respect to a matrix or a simplex is not tested")
         if isinstance(x, Sym) or (own and x == own[0].node and not own[0].ranges):
             return derivative(body, x)
         if len(own) != 1 or own[0].ranges:
@@ -290,7 +308,10 @@ class Applications(Naming):
         self.reading.is_guess |= family is None or any(
             not re.fullmatch(r"\d+|[dDkKmnNpq]", s) and not self.vocabulary.own(s) for s in scripts
         )
-        family = family or self._family_meant(stem, tree)
+        is_initial = len(stem) == 1 and stem not in "NtU"
+        if family is None or (is_initial and self.choose("initial", 2)):
+            family = self._family_meant(stem, tree)
+        self.reading.is_guess |= is_initial
         raws, x = list(tree.given or tree.arguments), self.subject
         has_variable = (
             len(raws) > len(family.parameters)

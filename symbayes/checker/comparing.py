@@ -57,7 +57,7 @@ def compared(
     varied = about if relation == "propto" else everything
     used = names(a) | names(b)
     varied = tuple(x for x in varied if names(x) & used) if relation == "=" else varied
-    if relation == "propto" and used & names(Mul(everything)) and not used & names(Mul(varied)):
+    if relation == "propto" and not left.about and used & names(Mul(everything)) and not used & names(Mul(varied)):
         return Comparison(Verdict.UNDECIDED, "it is not clear which variable ∝ is in")
     has_bounds = [
         any(isinstance(p, Call) and p.name == "indicator" for p in walk(side.parsed.tree)) if side.parsed else False
@@ -94,6 +94,8 @@ def _in_trial(a: Node, relation: str, b: Node, whole: Trial, *, is_rough: bool) 
             error.message if isinstance(error, Mismatch) else f"it could not be evaluated: {error.message}",
         )
     kept = [k for k, (x, y) in enumerate(pairs) if mp.isfinite(x) and mp.isfinite(y)]
+    if relation == "propto" and len(kept) > 1 and not any(pairs[k][0] for k in kept):
+        kept = []  # a density whose normalising constant is infinite at these values
     trial = whole.among(kept)
     if not kept:
         is_broken = all(mp.isfinite(x) and mp.isnan(y) for x, y in pairs) and not any(map(_may_diverge, walk(b)))

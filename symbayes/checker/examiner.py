@@ -74,11 +74,11 @@ class Examiner:
 
     def _collect_definitions(self, asides: Sequence[Statement]) -> None:
         labels = {
-            k: d for k, d in collect(asides, self._raw, self.reader.is_open).items() if not d.named and "(" not in k
+            k: d for k, d in collect(asides, self.raw, self.reader.is_open).items() if not d.named and "(" not in k
         }
-        self.reader.definitions = labels | collect(self.statements, self._raw, self.reader.is_open)
+        self.reader.definitions = labels | collect(self.statements, self.raw, self.reader.is_open)
 
-    def _raw(self, statement: Statement, side: int) -> Node | None:
+    def raw(self, statement: Statement, side: int) -> Node | None:
         try:
             return parse(statement.sides[side], self.vocabulary, lambda *_: 0).tree
         except Unreadable:
@@ -95,14 +95,14 @@ class Examiner:
     @cached_property
     def _restated(self) -> dict[str, list[Definition]]:
         def is_passing(name: str, definition: Definition) -> bool:
-            raw = self._raw(definition.statement, definition.side)
+            raw = self.raw(definition.statement, definition.side)
             return bool(re.fullmatch(r"BF?_\d\d", name)) or (raw is not None and not names(raw))
 
         found: dict[str, list[Definition]] = {
             name: [] for name, definition in self.reader.definitions.items() if is_passing(name, definition)
         }
         for statement in self.statements if found else ():
-            for name, definition in collect([statement], self._raw, self.reader.is_open).items():
+            for name, definition in collect([statement], self.raw, self.reader.is_open).items():
                 if name in found and is_passing(name, definition):
                     found[name].append(definition)
         return {name: options for name, options in found.items() if len(options) > 1}
@@ -113,7 +113,7 @@ class Examiner:
 
     @cached_property
     def _longest(self) -> int:
-        raws = (self._raw(s, k) for s in self.statements for k in range(len(s.sides)))
+        raws = (self.raw(s, k) for s in self.statements for k in range(len(s.sides)))
         entries = (
             i.value
             for raw in raws
@@ -161,7 +161,7 @@ class Examiner:
         """n = 10, ȳ = 2.5 or a = b = 1: numbers for the model's constants and data."""
         if not statement.relations or any(relation.text not in ("=", "approx") for relation in statement.relations):
             return []
-        raws = [self._raw(statement, k) for k in range(len(statement.sides))]
+        raws = [self.raw(statement, k) for k in range(len(statement.sides))]
         if (
             raws[-1] is None
             or names(raws[-1])

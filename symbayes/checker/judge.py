@@ -23,11 +23,12 @@ from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary, family_named
 from symbayes.checker.work import OutOfWork
 from symbayes.model.model import Model
-from symbayes.notation.tree import Apply, Call, Index, Mul, Node, Sym, names
+from symbayes.notation.tree import Apply, Call, Index, Mul, Node, Sym, names, size
 from symbayes.steps.blocks import Say, say
 from symbayes.steps.verdict import Verdict
 
 MOST_DIAGNOSED = 8
+SHORT_SIDE = 4
 
 
 def _runs(statement: Statement) -> Iterator[range]:
@@ -45,6 +46,14 @@ def _is_named_after_kernel(statement: Statement, k: int, side: Side) -> bool:
         isinstance(head, Sym) and family_named(head.name) is not None and bool(getattr(side.reading.raw, "given", ()))
     )
     return is_named and any(sign.text == "propto" for sign in statement.relations[: k - 1])
+
+
+def _may_be_a_statement(step: Step) -> bool:
+    """A short left side, or an equation in a sentence, may be a definition or a condition."""
+    is_short = (
+        step.left.raw is not None and size(step.left.raw) <= SHORT_SIDE and not getattr(step.left.raw, "given", ())
+    )
+    return step.is_first and step.relation == "=" and not step.left.is_abstract and (is_short or step.is_inline)
 
 
 class Judge:
@@ -65,9 +74,24 @@ class Judge:
         if runs and (claim := region_claimed(statement, self.examiner)):
             self._region(statement, claim)
             runs[0] = runs[0][1:]
+        if runs and self._introduces_a_variable(statement):
+            self._note(statement, 1, Outcome(GIVEN, say("check.new_variable")))
+            return
         for run in runs:
             if chain := self._chain(statement, run):
                 self._remember_mistake(chain)
+
+    def _introduces_a_variable(self, statement: Statement) -> bool:
+        """As in ε ~ N(0, σ²), where the model has no ε."""
+        if [sign.text for sign in statement.relations] != ["~"]:
+            return False
+        left, reader = self.examiner.raw(statement, 0), self.examiner.reader
+        return (
+            isinstance(left, Sym)
+            and reader.is_open(left)
+            and left.name not in {*reader.definitions, *reader.inferred}
+            and not left.name.endswith(("∗", "′"))
+        )
 
     def _region(self, statement: Statement, claim: Claim) -> None:
         self.oracle.allowance.start_step()
@@ -245,4 +269,6 @@ class Judge:
                 finding.reason, finding.corrected = slip.description, slip.corrected
                 finding.line = slip.line or finding.line
                 finding.relation = "propto" if slip.description.key == "slip.constant" else finding.relation
+            elif is_early and _may_be_a_statement(step):
+                finding.verdict, finding.reason = UNSURE, say("check.no_identity")
         return finding

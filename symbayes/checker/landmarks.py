@@ -24,14 +24,23 @@ RESIDUAL_SQUARES = ("SSE", "RSS", "SSR", "SS_E", "SS_res")
 def landmarks(oracle: Oracle) -> list[Node]:
     """Quantities that a working is likely to give a name: parameters, statistics and sums of squares."""
     found: list[Node] = []
+    extra: list[Node] = []
     for variable in (v for v in oracle.model.data if v.is_plain_sample and not v.is_array):
         y, n, mean = variable.node, variable.ranges[0].count, call("mean", variable.whole)
         spread = variable.over_sample("sum", (y - mean) ** 2)
         found += [variable.over_sample("sum", y), mean, spread, spread / (n - 1), spread / n]
+        centre = (
+            variable.form.fact("mean")
+            if isinstance(variable.form, Named) and "variance" in variable.form.family.parameters
+            else None
+        )
+        squares = [variable.over_sample("sum", (y - centre.formula) ** 2)] if centre else []
+        extra += [*squares, *(total / n for total in squares)]
     for unknown in oracle.model.unknowns:
         for given in dict.fromkeys([oracle.data, oracle.data | oracle.unknowns - {unknown.name}]):
             member = oracle.member(unknown.node, given)
             found += member.parameters if member else ()
+    found += extra
     with suppress(SymbayesError):
         blocks = (b for section in oracle.chain(oracle.unknowns, oracle.data).sections for b in section.blocks)
         found += [oracle.plain(b.steps[0].formula) for b in blocks if isinstance(b, Chain) and isinstance(b.left, Sym)]

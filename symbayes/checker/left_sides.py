@@ -18,7 +18,16 @@ POSTERIOR_IS = re.compile(
 
 def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary) -> None:
     for statement in statements:
-        for rule in (_family_alone, _bare_posterior, _role_in_prose, _label, _prior_as_pi, _gibbs_step, _primed_name):
+        for rule in (
+            _family_alone,
+            _bare_posterior,
+            _role_in_prose,
+            _label,
+            _prior_as_pi,
+            _gibbs_step,
+            _primed_name,
+            _group_total,
+        ):
             rule(statement, vocabulary)
 
 
@@ -88,6 +97,14 @@ def _primed_name(statement: Statement, vocabulary: Vocabulary) -> None:
         and not any(t.is_("dots", "'") for t in others[0][-4:])
     ):
         vocabulary.primed |= {texts[0]} - {*vocabulary.data, *vocabulary.unknowns}
+
+
+def _group_total(statement: Statement, vocabulary: Vocabulary) -> None:
+    """yᵢ = Σⱼ yᵢⱼ gives the table's letter a second use."""
+    left, *others = statement.sides
+    is_entry = len(left) == 3 and left[1].is_("_") and len(vocabulary.model.values.ranges_of(left[0].text)) == 2
+    if is_entry and others and any(token.is_("sum") for token in others[0]):
+        vocabulary.totalled.add(left[0].text)
 
 
 def _prior_as_pi(statement: Statement, vocabulary: Vocabulary) -> None:

@@ -11,7 +11,7 @@ from symbayes.checker.sampling import mean_within, sampling_mean, statistic
 from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary
-from symbayes.families.forms import Mixture, total_of
+from symbayes.families.forms import Mixture, Named, total_of
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.tree import (
     DOTS,
@@ -53,12 +53,16 @@ class Meanings:
         self.about: tuple[Node, ...] | None = None
         self.subject: Node | None = None
         self.given: frozenset[str] = frozenset()
+        self.is_guess = False
 
     def _variable(self, tree: Node) -> str | None:
         roots = list(root_of(tree))
         name = roots[0].name if roots and isinstance(roots[0], Sym) else None
         variable = self.oracle.variables.get(name or "")
         return name if variable and tree == variable.whole else None
+
+    def is_variable(self, tree: Node) -> bool:
+        return self._variable(tree) is not None
 
     def _slots(self, items: Sequence[Node]) -> Slots:
         slots = Slots()
@@ -103,19 +107,18 @@ class Meanings:
         )
         if slots.has_rest:
             found |= self.oracle.data | self.oracle.unknowns
-        if (
-            stranger := next(
-                (
-                    part
-                    for part in slots.functions
-                    if not names(part) & set(self.oracle.variables)
-                    and not found & self.oracle.data
-                    and not own & self.oracle.data
-                ),
-                None,
-            )
-        ) and not self.choose("stranger", 2):
-            raise Unreadable(f"cannot tell what {min(names(stranger)).lstrip('?')} is: the model has no such name")
+        strangers = [part for part in slots.functions if not names(part) & set(self.oracle.variables)]
+        strangers += [
+            item
+            for item in items
+            if isinstance(item, Text)
+            and item.words != "data"
+            and not re.match(r"(?i)rest|all|every|other|comp", item.words)
+        ]
+        if strangers and not found & self.oracle.data and not own & self.oracle.data:
+            # A name that the model lacks may be a prior's parameter, or the data.
+            self.is_guess = True
+            found |= self.oracle.data if self.choose("stranger", 2) else set()
         if found & self.oracle.data and not own & self.oracle.data and not self.oracle.data <= found:
             # One sample's letter may stand for all the data.
             found |= self.oracle.data if self.choose("all the data", 2) else set()
@@ -146,6 +149,12 @@ class Meanings:
             and self.choose("bare", 3) == 1
         ):
             slots, parts = Slots(members=[sample.node]), [sample.node]  # type: ignore[list-item]
+        partners = {name for n in own for x in oracle.variables[n].jointly for name in names(x)} - own - given
+        partners = set() if given & oracle.data or slots.members else partners
+        if partners:
+            # A joint prior that is improper has no margins, but is often written factor by factor.
+            self.is_guess = True
+            partners = set() if self.choose("margin", 2) else partners
         if component := self._component(own, conditions):
             tree: Node = Mul((SOME_CONSTANT, oracle.density(oracle.data, oracle.unknowns), component))
         elif slots.members and own <= oracle.data and not (is_sampling and self._has_parents(min(own), given)):
@@ -157,9 +166,9 @@ class Meanings:
         elif slots.members:
             tree = oracle.member_density(slots.members[0], given)
         elif parts:
-            tree = self._of_function(parts[0], own, given)
+            tree = self._of_function(parts[0], own, given | partners)
         else:
-            tree = oracle.density(frozenset(own), given)
+            tree = oracle.density(frozenset(own), given | partners)
         has_trials = any(slot.keyword == "trials" for v in oracle.model.data for slot in v.form.slots())
         if is_sampling and has_trials and Text("data") in arguments:
             # The data may be the sequence of outcomes rather than their counts.
@@ -176,9 +185,29 @@ class Meanings:
                 parts[0] if parts else oracle.variables[min(own)].whole if len(own) == 1 else None,
                 given,
             )
+        is_new = any(name.endswith("_new") for name in own)
+        # A further observation of a count of successes may be a single trial.
+        if (
+            is_new
+            and has_trials
+            and slots.values
+            and not any(name.endswith("_new") for name in oracle.extended.domains)
+        ):
+            self.is_guess = True
+            if self.choose("one trial", 2):
+                return self._one_trial(slots.values[0][1], given)
         for variable, value in (*slots.values, *after.values):
             tree = Let(variable, value, tree)
         return tree
+
+    def _one_trial(self, outcome: Node, given: frozenset[str]) -> Node:
+        """The chance of a success, or of a failure, in one more trial."""
+        form = self.oracle.model.data[0].form
+        if not isinstance(form, Named) or form.family.is_sized or outcome not in (Num(0), Num(1)):
+            raise Unreadable("cannot tell how many trials this is in")
+        chance = form.parameters[-1]
+        chance = chance if names(chance) <= given else self.oracle.summary("E", [chance], given)
+        return chance if outcome == Num(1) else 1 - chance
 
     def _over_its_parameter(self, observation: Index, given: frozenset[str]) -> Node:
         """The density of yᵢ, where yᵢ has a parameter θᵢ of its own that is not given."""

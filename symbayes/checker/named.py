@@ -69,6 +69,7 @@ def density(
             values.append(given.pop(keyword))
         elif positional:
             options = _conventions(family, parameter, [member.keywords[position] for member in used])
+            options += [shown] if (shown := vocabulary.conventions.get((family.name, parameter))) else []
             keyword = options[choose(f"convention {family.name} {parameter}", len(options))]
             remark = f"{keyword} of the {family.called}" if keyword != options[0] else remark
             values.append(positional.pop(0))
@@ -93,13 +94,15 @@ def _members(vocabulary: Vocabulary, family: Family) -> list[Named]:
     return [form for form in wholes if isinstance(form, Named) and form.family.name == family.name]
 
 
+def other_keywords(family: Family, parameter: str) -> list[str]:
+    """The other ways to give a parameter, such as a scale for a rate."""
+    keywords = family.keywords.items()
+    return [word for word, way in keywords if way.parameter == parameter and way.convert(Sym("x")) != Sym("x")]
+
+
 def _conventions(family: Family, parameter: str, used: list[str]) -> list[str]:
     """The model's own convention decides; but a normal's variance is always understood."""
-    others = [
-        word
-        for word, keyword in family.keywords.items()
-        if keyword.parameter == parameter and keyword.convert(Sym("x")) != Sym("x")
-    ]
+    others = other_keywords(family, parameter)
     if not used:
         return [parameter, *others[:2]]
     return list(dict.fromkeys([parameter, *used] if "precision" in others else used))

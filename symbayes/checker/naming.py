@@ -129,7 +129,7 @@ class Naming(ABC):
         if isinstance(tree, Sym) and tree.name not in self._bound:
             if sample := self.vocabulary.indexed(tree.name):
                 return Sym(sample)
-            if tree.name in words.DATA and not self.vocabulary.own(tree.name):
+            if (tree.name in words.DATA or tree.name.startswith("D_")) and not self.vocabulary.own(tree.name):
                 return Text("data")
             if tree.name in words.REST:
                 return DOTS
@@ -270,6 +270,8 @@ class Naming(ABC):
             return PI
         if name.lower() in words.ROLES:
             return self.meanings.role(name.lower())
+        if (phrase := self._in_words(name.lower())) is not None:
+            return phrase
         if stem == "delta" and scripts and any(isinstance(u.form, Mixture) for u in model.unknowns):
             place = Rounded(scripts[0]) if re.fullmatch(r"-?\d+(\.\d+)?", scripts[0]) else self._name("_".join(scripts))
             return call("indicator", Compare(("=",), (model.unknowns[0].node, place)))
@@ -288,6 +290,21 @@ class Naming(ABC):
             self.reading.remarks += [f"{name}: {found_custom[1]}"] if found_custom[1] else []
             return found_custom[0]
         return None
+
+    def _in_words(self, name: str) -> Node | None:
+        """The prior mean, the MLE and their like, of the one unknown."""
+        oracle, (unknown, *others) = self.oracle, self.oracle.model.unknowns
+        found = words.IN_WORDS.fullmatch(name)
+        if not found or others:
+            return None
+        self.reading.is_abstract = self.reading.is_guess = True
+        if name == "samplemean":
+            return next((call("mean", v.whole) for v in oracle.model.data if v.is_plain_sample), None)
+        if name == "mle":
+            return oracle.estimate(unknown)
+        self.reading.is_guess = found[1] != "posterior"
+        kind = words.OPERATORS[found[2] or "mode"]
+        return oracle.summary(kind, [unknown.node], frozenset() if found[1] == "prior" else oracle.data)
 
     def _customary(self, stem: str, scripts: list[str]) -> tuple[Node, str] | None:
         vocabulary, oracle = self.vocabulary, self.oracle

@@ -140,6 +140,9 @@ class Oracle:
         }
 
     def density(self, of: Names, given: Names) -> Node:
+        together = {name for own in of for x in self.variables[own].jointly for name in names(x)}
+        if together - of and together | of == of | given:
+            return Mul((SOME_CONSTANT, raw_density(self.variables[name] for name in sorted(together))))
         if (
             all(self.variables[name].mentions & set(self.variables) <= of | given for name in of)
             and not self._ancestors(given) & of

@@ -124,7 +124,9 @@ class _Parser(SymbolParser):
 
     def _starts_factor(self, token: Token) -> bool:
         if token.is_("|", "‖"):
-            return not self._peek(1).is_("_") and any(other.text == token.text for other in self.tokens[self.at + 1 :])
+            return not self._peek(1).is_("_", "^") and any(
+                other.text == token.text for other in self.tokens[self.at + 1 :]
+            )
         return token.kind in ("word", "number", "begin") or token.is_(
             *CLOSING,
             "sum",
@@ -331,6 +333,8 @@ class _Parser(SymbolParser):
             inside = split(self.tokens[self.at :], "end floor" if token.text == "floor" else token.text)[0]
             self.at += len(inside) + 1
             inner = self._inner(inside)
+            if token.is_("‖") and self._peek().is_("_") and self._peek(1).text == "2":
+                self.at += 2
             return (
                 call("sqrt", Mul((call("transpose", inner), inner)))
                 if token.text == "‖"

@@ -12,7 +12,8 @@ from symbayes.checker.tokens import Macro, pieces
 ENVIRONMENTS = "equation|align|aligned|alignat|flalign|eqnarray|gather|multline|displaymath|math|dmath|IEEEeqnarray"
 _MATHS = re.compile(
     r"\\\\(?![\[(]\s)|\\\$"
-    rf"|\$\$(?P<a>.+?)\$\$|\\?\\\[(?P<b>.+?)\\?\\\]|(?P<c>\\begin\{{(?P<name>(?:{ENVIRONMENTS})\*?)\}}.*?\\end\{{(?P=name)\}})"
+    rf"|\$\$(?P<a>.+?)\$\$|\\?\\\[(?P<b>.+?)\\?\\\]|(?P<c>\\begin\{{(?P<name>(?:{ENVIRONMENTS})\*?)\}}"
+    r"(?:.*?\\end\{(?P=name)\}|.*?(?=\n\s*\n|\Z)))"
     r"|\\?\\\((?P<d>.+?)\\?\\\)|\$`?(?P<e>(?:[^$\\\n]|\\.|\n(?!\s*\n))+?)`?\$",
     re.S,
 )

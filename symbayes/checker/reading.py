@@ -12,7 +12,7 @@ from symbayes.checker.definitions import Definition
 from symbayes.checker.naming import LARGEST_FORMULA, SOME_TERM, Reading
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import Parsed, parse
-from symbayes.checker.products import UNSTATED
+from symbayes.checker.products import INDEX_LETTERS, UNSTATED
 from symbayes.checker.runs import collapsed
 from symbayes.checker.scope import FREE, Let, close_to
 from symbayes.checker.tokens import Token, Unreadable
@@ -105,10 +105,13 @@ class Reader:
             is_simple = all(isinstance(a, (Sym, Pow, Text, Index)) for a in (*tree.arguments, *tree.given))
             return is_simple and (is_numbered or (stem in "ghm" and not tree.given) or not resolver.is_meaningful(stem))
         assert isinstance(tree, Sym)
+        if words.IN_WORDS.fullmatch(tree.name):
+            return len(self.oracle.unknowns) > 1
         is_conventional = (
-            tree.name in ("s", "I")
+            tree.name.endswith(("∗", "′"))
+            or tree.name in ("s", "I")
             or tree.name.swapcase() in self.vocabulary.names
-            or tree.name.endswith(("_bar", "_tilde", "∗", "′"))
+            or tree.name.endswith(("_bar", "_tilde"))
             and not self.vocabulary.indexed(tree.name.split("_")[0])
         )
         return (
@@ -130,6 +133,7 @@ class Resolver(Applications):
         reading.parsed, self._top = parsed, raw
         reading.tree = self(raw)
         reading.about, reading.subject, reading.given = self.meanings.about, self.meanings.subject, self.meanings.given
+        reading.is_guess |= self.meanings.is_guess
         reading.is_abstract = reading.is_abstract or reading.about is not None
         for count, part in enumerate(walk(reading.tree)):
             if count > LARGEST_FORMULA:
@@ -195,11 +199,22 @@ class Resolver(Applications):
                 return self._between(self(body), low, high)
             case Call("limit", (body, *approaches)):
                 return reduce(self._limit, approaches, self(body))
+            case Call("indicator", (condition,)) if loose := self._loose_range(condition):
+                each = Call("indicator", (self(condition),))
+                return Big("prod", each, loose[0], ONE, loose[1]) if self.choose("for all", 2) else each
             case Call("logit", (x,)):
                 return call("log", self(x) / (1 - self(x)))
             case Call("mean", (x,)):
                 return self._mean(x)
         return rebuilt(tree, self)
+
+    def _loose_range(self, condition: Node) -> tuple[Sym, Node] | None:
+        """The index and size of a sample that a condition is about, if no product runs over it."""
+        for part in walk(condition):
+            match part:
+                case Index(Sym(sample), (Sym(index),)) if index in INDEX_LETTERS and index not in self._bound:
+                    return (Sym(index), self.vocabulary.sizes(sample)[0]) if self.vocabulary.rank(sample) == 1 else None
+        return None
 
     def _limit(self, body: Node, approach: Node) -> Node:
         if not isinstance(approach, Compare) or approach.operators != ("to",):

@@ -25,7 +25,23 @@ def depths(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:
 
 def rows_of(tokens: list[Token], is_word: Callable[[str], bool], *, plain: bool) -> Iterator[list[Token]]:
     tokens = _with_prose(tokens, is_word) if plain else tokens
-    return map(_without_remarks, _rows(_balanced(_as_grids(_tidied(tokens)))))
+    return map(_without_remarks, _rows(_balanced(_as_grids(_tidied(_with_one_integral(tokens))))))
+
+
+def _with_one_integral(tokens: Sequence[Token]) -> list[Token]:
+    """∫⋯∫ f dθ₁⋯dθₙ is ∫ f dθ."""
+    kept, k = list[Token](), 0
+    while k < len(tokens):
+        texts = [token.text for token in tokens[k : k + 9]]
+        if texts[:3] == ["int", "dots", "int"]:
+            k += 2
+        elif texts[:1] == ["d"] and texts[2:8] == ["_", "1", "dots", "d", *texts[1:2], "_"]:
+            kept += tokens[k : k + 2]
+            k += 9
+        else:
+            kept.append(tokens[k])
+            k += 1
+    return kept
 
 
 def _balanced(tokens: Sequence[Token]) -> list[Token]:

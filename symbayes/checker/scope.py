@@ -139,6 +139,8 @@ class Working(World):
     def lookup(self, tree: Node) -> Any:
         self.allowance.spend(1)
         value = super().lookup(tree)
+        if type(value) is tuple and value and type(value[0]) is tuple:
+            self.allowance.spend(len(value) * len(value[0]))  # a matrix
         if value is not None or not isinstance(tree, Sym):
             return value
         if not tree.name.startswith(FREE):

@@ -10,12 +10,14 @@ from dataclasses import replace
 from symbayes.checker.chains import Statement
 from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT
+from symbayes.checker.named import other_keywords
 from symbayes.checker.naming import SOME_TERM
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.products import UNSTATED
 from symbayes.checker.scope import Let, close_to, derivative
 from symbayes.checker.sides import Outcome, Side, Step
 from symbayes.checker.tokens import Unreadable
+from symbayes.families.forms import Named
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.tree import INF, ONE, ZERO, Add, Integral, Mul, Node, Sym, equals, names, walk
 from symbayes.notation.tree import replace as substitute
@@ -38,7 +40,13 @@ class Suppositions:
         self.examiner, self.oracle = examiner, examiner.oracle
 
     def explain(self, step: Step) -> Outcome | None:
-        rules = (self._other_left_side, self._up_to_a_constant, self._antiderivative, self._special_case)
+        rules = (
+            self._other_left_side,
+            self._up_to_a_constant,
+            self._antiderivative,
+            self._own_convention,
+            self._special_case,
+        )
         return next(filter(None, (rule(step) for rule in rules)), None)
 
     def _holds(self, step: Step, before: Side, side: Side) -> bool:
@@ -82,6 +90,31 @@ class Suppositions:
             Side.of(derivative(substitute(step.right.tree, {SOME_TERM: ZERO}), whole.variable)),
         ):
             return Outcome(CORRECT, say("check.holds", model=False, remarks=["it: an antiderivative"]))
+        return None
+
+    def _own_convention(self, step: Step) -> Outcome | None:
+        """A working that restates the model with a scale for its rate has shown which it means from then on."""
+        left, conventions = step.left, self.examiner.vocabulary.conventions
+        variable = next((v for v in self.oracle.model.variables if left.subject in (v.node, v.whole)), None)
+        if (
+            not (variable and isinstance(variable.form, Named) and step.right.is_distribution)
+            or left.given & self.oracle.data
+        ):
+            return None
+        family = variable.form.family
+        for parameter in family.parameters:
+            for keyword in (
+                (parameter, *other_keywords(family, parameter)) if (family.name, parameter) not in conventions else ()
+            ):
+                conventions[family.name, parameter] = keyword
+                if self._holds(step, step.before, self.examiner.reread(step.side)):
+                    return Outcome(
+                        CORRECT,
+                        say(
+                            "check.holds", model=True, remarks=[f"the parameter: the {keyword} of the {family.called}"]
+                        ),
+                    )
+                del conventions[family.name, parameter]
         return None
 
     def _special_case(self, step: Step) -> Outcome | None:

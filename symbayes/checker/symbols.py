@@ -99,8 +99,16 @@ class SymbolParser(Cursor):
         ) and not (stem == "e" or self.vocabulary.own(text))
         if text and (set(text) == {"*"} or is_label or (set(text) == {"'"} and is_renamed)):
             return "′" * len(text) if text[0] == "'" else "∗" if text[0] == "*" else text.strip("()")
-        if re.fullmatch(r"\([a-z]\)", text) and self.vocabulary.indexed(stem):
-            self.tokens[self.at : self.at] = [inside[0]._replace(text="_"), inside[1]]
+        is_index = re.fullmatch(r"\([a-z]\)", text) or (
+            text in self.vocabulary.indices
+            and self.vocabulary.rank(stem) == 1
+            and not self.vocabulary.has_matrices
+            and self.tokens[start - 1].text == stem
+            and stem in self.vocabulary.data
+        )
+        if is_index and self.vocabulary.indexed(stem):
+            letter = inside[len(inside) // 2]
+            self.tokens[self.at : self.at] = [letter._replace(kind="sign", text="_"), letter]
             return " "
         self.at = start
         return ""
@@ -126,13 +134,20 @@ class SymbolParser(Cursor):
             accent, texts, scripts = texts[-1], texts[:-1], scripts[:-1]
         sample, marks = self.vocabulary.indexed(stem), marks.strip()
         name = "_".join([stem, *texts, *filter(None, (marks, accent))])
-        if sample is None or accent or marks or not scripts or self.vocabulary.own(name):
+        is_renamed = (stem == "D" and sample != stem) or (
+            stem in self.vocabulary.totalled and list(map(len, texts)) == [1]
+        )
+        if sample is None or accent or marks or not scripts or self.vocabulary.own(name) or is_renamed:
             return Sym(name)
         if any(text.startswith(("-", "!=")) or text in ("new", "obs") or text.endswith("+1") for text in texts):
             return Sym(f"{sample}_new") if texts[0] == "new" or texts[0].endswith("+1") else Sym(sample)
         if any(":" in text for text in texts):
             return Sym(sample)
-        if len(texts) == 1 and texts[0].isalnum() and len(texts[0]) == 2 <= self.vocabulary.rank(sample):
+        if (
+            len(texts) == 1
+            and re.fullmatch("[a-z1-9]+", texts[0])
+            and len(texts[0]) == 2 <= self.vocabulary.rank(sample)
+        ):
             return Index(Sym(sample), tuple(Num(int(c)) if c.isdigit() else Sym(c) for c in texts[0]))
         is_index = all(re.fullmatch(r"[1-9]\d*|[a-zA-Z]~?|[a-z]-1", text) for text in texts) and len(
             texts
@@ -154,7 +169,7 @@ class SymbolParser(Cursor):
         ):
             self._next()
             return self._indicator()
-        if token.text in words.FAMILY_PREFIXES and self._peek(1).text in ("chi", "-"):
+        if token.text.startswith(words.FAMILY_PREFIXES) and self._peek(1).text in ("chi", "-"):
             while self._peek().text != "(" and self._peek().kind != "stop":
                 token = token._replace(text=token.text + self._next().text)
             return self.applied(
@@ -166,7 +181,9 @@ class SymbolParser(Cursor):
         if name in (Sym("chi"), Sym("Gamma"), Sym("Phi")) and self._peek().is_("^") and not is_own:
             start, _ = self.at, self._next()
             exponent = "".join(t.text for t in self._script())
-            if self._peek().is_("(") and exponent == ("2" if name == Sym("chi") else "-1"):
+            if self._peek().is_("(") and (token.text, exponent) == ("chi", "-2"):
+                name = Sym("invchi")
+            elif self._peek().is_("(") and exponent == ("2" if name == Sym("chi") else "-1"):
                 name = Sym({"chi": "chi", "Gamma": "InverseGamma", "Phi": "probit"}[token.text])
             else:
                 self.at = start

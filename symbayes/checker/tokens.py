@@ -156,6 +156,8 @@ class Lexer:
             return [Token("other", text, line)]
         if plain and pending and pending[0].text.isdigit():
             text += pending.popleft().text
+        if text in ("Lik", "lik", "Like"):
+            text = "L"
         return [Token("word", word, line) for word in ([text] if plain else self._split(text))]
 
     def _split(self, run: str) -> list[str]:
@@ -233,6 +235,9 @@ class Lexer:
 
     def _wordy(self, inside: list[Raw], line: int, pending: deque[Raw]) -> list[Token]:
         text = "".join(raw.text for raw in inside)
+        for phrase, word in words.PHRASES.items():
+            if found := re.fullmatch(phrase, " ".join(re.sub(r"\\[ ,;]", " ", text).split()), re.I):
+                return [Token("word", found.expand(word), line)] if word else []
         name = re.sub(r"\\[ ,;]|[-\s.{}]", "", text)
         is_applied = next(
             (raw.text for raw in pending if not raw.text.isspace() and raw.text not in words.IGNORED), ""

@@ -65,6 +65,10 @@ class Vocabulary:
         self.has_matrices = bool(vectors) or any(len(shape) == 2 for shape in values.shapes.values())
         # Letters that the working puts a prime on to make a new name, where a prime could be a transpose.
         self.primed: set[str] = set()
+        # Tables whose letter, with one index, the working gives to the total of a group.
+        self.totalled: set[str] = set()
+        # The keyword that the working has shown it means for a family's parameter, where the model has another.
+        self.conventions: dict[tuple[str, str], str] = {}
         self.indices = {index.name for variable in model.variables for index, _ in variable.ranges}
 
     def also_call(self, name: str, letter: str) -> None:

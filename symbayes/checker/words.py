@@ -99,7 +99,19 @@ BRACKETS = {
     ),
     **dict.fromkeys(r"\braces \cbr \Bqty \set".split(), "[]"),
 }
-VARIANTS = {f"var{name}": name for name in ("theta", "phi", "epsilon", "sigma", "rho", "pi")} | {"ell": "ell"}
+# Quantities that are written into a formula in words.
+PHRASES = {
+    r"(prior|posterior) (mean|variance|mode|median)": r"\1\2",
+    r"(sample|data) (mean|average)": "samplemean",
+    r"(?:the )?(MLE|MAP)(?: estimat\w+)?(?: (?:of|for) \S+)?": r"\1",
+    r"(?:the )?(?:pdf|pmf|density|kernel) of(?: an?| the)?|for (?:all|each|every) \S+": "",
+}
+IN_WORDS = re.compile(r"(prior|posterior)(mean|variance|mode|median)|mle|map|samplemean", re.I)
+VARIANTS = (
+    dict.fromkeys(("diff", "dif", "dd", "ud", "rd", "mathd"), "d")
+    | {f"var{name}": name for name in ("theta", "phi", "epsilon", "sigma", "rho", "pi")}
+    | {"ell": "ell"}
+)
 FUNCTIONS = _each(
     {
         **{name: name for name in ("exp", "sqrt", "abs", "sin", "cos", "tan", "arctan", "det", "max", "min", "inv")},
