@@ -37,6 +37,21 @@ def adopt_aliases(statements: Sequence[Statement], reader: Reader) -> set[str]:
                 reader.inferred[spelling] = Sym(name)
 
     densities = list(_densities(statements, reader))
+    for of, given in densities if len(vocabulary.unknowns) == len(vocabulary.data) == 1 else ():
+        # Bayes' rule in letters of its own, as in P(A | B) = P(B | A) P(A) / P(B).
+        if (
+            len(of) == 1
+            and of.isupper()
+            and is_strange(of)
+            and len(given) == 1
+            and (given[0], [of]) in densities
+            and (is_strange(given[0]) or is_data(given[0]))
+        ):
+            found.add(of)
+            vocabulary.also_call(unknown, of)
+            if not is_data(given[0]):
+                found.add(given[0])
+                vocabulary.also_call(sample, given[0])
     for of, given in densities if len(vocabulary.unknowns) == 1 else ():
         if is_strange(of) and of in GREEK and of.islower():
             adopt(of, unknown)

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import reduce
 
 from symbayes.checker import named, words
 from symbayes.checker.definitions import key_of
-from symbayes.checker.naming import SOME_TERM, Naming
+from symbayes.checker.distributions import Distributions
+from symbayes.checker.naming import SOME_TERM
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.parser import parse
 from symbayes.checker.runs import collapsed
 from symbayes.checker.sampling import mean_within, sampling_mean
 from symbayes.checker.scope import Let, derivative
 from symbayes.checker.tokens import Unreadable
-from symbayes.families.family import Family
-from symbayes.families.forms import Named
 from symbayes.notation.tree import (
     DOTS,
     INF,
@@ -41,13 +39,12 @@ from symbayes.notation.tree import (
     Sym,
     Text,
     call,
-    children,
     names,
     walk,
 )
 
 
-class Applications(Naming):
+class Applications(Distributions):
     def _applied(self, tree: Apply) -> Node:
         head = tree.head.name if isinstance(tree.head, Sym) else "p"
         stem, *scripts = head.split("_")
@@ -113,7 +110,19 @@ class Applications(Naming):
         if stem in words.DENSITIES or stem.lower() in words.ROLES:
             if self._is_event(first):
                 return self._summary("P", [], tree)
-            return self._density(stem, tree)
+            is_general = (
+                isinstance(first, Sym)
+                and self.reader.is_open(first)
+                and tree.given
+                and first.name not in {*self.reader.definitions, *self.reader.inferred}
+            )
+            is_general = (
+                is_general
+                and not self.vocabulary.is_variable(first)
+                and self._whole(first) != Text("data")
+                and stem in ("p", "f")
+            )
+            return self._distribution(stem, tree) if is_general else self._density(stem, tree)
         return self._distribution(stem, tree)
 
     def _is_factor(self, head: str) -> bool:
@@ -135,6 +144,7 @@ class Applications(Naming):
             stem in (*special, *words.DENSITIES, *words.OPERATORS)
             or stem.lower() in words.ROLES
             or named.family_for(stem, 2) is not None
+            or stem.lower() in words.NORMAL_AND_SCALE
         )
 
     def _derivative(self, body: Node, x: Node) -> Node:
@@ -170,8 +180,28 @@ class Applications(Naming):
         return is_bound or isinstance(tree, Logic) or (isinstance(tree, Sym) and tree.name in self.reader.hypotheses)
 
     def _items(self, raws: Sequence[Node]) -> list[Node]:
-        items = [self._whole(raw) for raw in raws]
+        items = [self._at_a_point(raw) or self._whole(raw) for raw in raws]
         return collapsed("list", items) if DOTS in items[:-1] and items[0] != DOTS else items
+
+    def _at_a_point(self, raw: Node) -> Node | None:
+        """In p(θ₀ | y) or p(y | θ*), the unknown is set to a value."""
+        stem, *scripts = raw.name.split("_") if isinstance(raw, Sym) and raw.name not in self._bound else ("",)
+        unknown = self.vocabulary.unknowns.get(stem)
+        if (
+            not (unknown and scripts and isinstance(raw, Sym))
+            or unknown.node != Sym(stem)
+            or unknown.is_array
+            or self.reader.vocabulary.own(raw.name)
+        ):
+            return None
+        if (
+            raw.name not in self.reader.definitions
+            and not self.reader.is_open(raw)
+            or scripts[0] in ("n", "N", "tilde")
+        ):
+            return None
+        self.reading.is_guess = self.reading.is_at_a_point = True
+        return Compare(("=",), (unknown.node, self(raw)))
 
     def _conditions(self, raws: Sequence[Node]) -> list[Node]:
         if any(isinstance(raw, Sym) and raw.name.startswith("H_") for raw in raws):
@@ -248,6 +278,8 @@ class Applications(Naming):
     def _summary(self, kind: str, scripts: list[str], tree: Apply) -> Node:
         if not tree.arguments:
             raise Unreadable("there is nothing between its brackets")
+        if isinstance(first := tree.arguments[0], Sym) and first.name in self.reader.introduced and not tree.given:
+            return self._fact(kind, self.reader.introduced[first.name])
         raws = list(map(self._hypothesis, tree.arguments))
         about = self.meanings.about
         events = [self(event) for raw in tree.given if self._is_event(event := self._hypothesis(raw)) or event != raw]
@@ -278,65 +310,3 @@ class Applications(Naming):
         ]:
             ends[(operator[0] == "<") == is_after] = self(other)
         return Add((call("Phi", ends[1]), Neg(call("Phi", ends[0]))))
-
-    def _is_scalar(self, x: Node) -> bool:
-        """Whether every array in it is taken by one of its entries."""
-        if isinstance(x, Index):
-            return len(x.indices) == self.vocabulary.rank(min(names(x.base)))
-        if isinstance(x, Sym):
-            variable = self.oracle.variables.get(x.name)
-            return not (variable.is_array if variable else x.name in self.oracle.model.values.shapes)
-        return all(map(self._is_scalar, children(x)))
-
-    def _family_meant(self, stem: str, tree: Apply) -> Family:
-        """A name that is not in the catalogue may be the author's own for the family that its variable has."""
-        x = self.subject if tree is self._top else None
-        x = self._whole(tree.arguments[0]) if tree.given and tree.arguments else x
-        variable = next((v for v in self.oracle.variables.values() if x == v.whole), None)
-        posterior = variable and self.oracle.member(variable.node, self.oracle.data - {variable.name})
-        options = list(dict.fromkeys(f.family for f in (posterior, variable and variable.form) if isinstance(f, Named)))
-        if not options:
-            raise Unreadable(f"cannot tell what the function {stem} is")
-        family = options[self.choose("family", len(options))]
-        self.reading.remarks.append(f"{stem}: the {family.called} distribution")
-        return family
-
-    def _distribution(self, stem: str, tree: Apply) -> Node:
-        family = named.family_for(stem, len(tree.given or tree.arguments))
-        scripts = tree.head.name.split("_")[1:] if isinstance(tree.head, Sym) else []
-        # A subscript that is no dimension may mark another parameterisation.
-        self.reading.is_guess |= family is None or any(
-            not re.fullmatch(r"\d+|[dDkKmnNpq]", s) and not self.vocabulary.own(s) for s in scripts
-        )
-        is_initial = len(stem) == 1 and stem not in "NtU"
-        if family is None or (is_initial and self.choose("initial", 2)):
-            family = self._family_meant(stem, tree)
-        self.reading.is_guess |= is_initial
-        raws, x = list(tree.given or tree.arguments), self.subject
-        has_variable = (
-            len(raws) > len(family.parameters)
-            and (not family.is_sized or stem[0] == "d")
-            and self.vocabulary.is_variable(raws[0])
-        )
-        if tree.given or has_variable:
-            x = self(tree.arguments[0] if tree.given else raws.pop(0))
-        elif tree is self._top or self.as_distribution:
-            self.reading.is_distribution = True
-        elif x is not None:
-            # A bare name as a factor is the density of whichever variable has that family, or else of the subject.
-            owners = [v.node for v in self.oracle.model.variables if getattr(v.form, "family", None) is family]
-            options = list(dict.fromkeys([*owners, x]))
-            x, self.reading.is_distribution = options[self.choose("reach", len(options))], True
-        if x is None:
-            raise Unreadable(f"cannot tell what this {family.called} distribution is the distribution of")
-        sample = next((v for v in self.oracle.variables.values() if v.ranges and v.whole == x), None)
-        formula, remark = named.density(
-            family,
-            sample.node if sample else x,
-            collapsed("list", [self(raw) for raw in raws]),
-            self.vocabulary,
-            self.choose,
-            is_scalar=self._is_scalar(x),
-        )
-        self.reading.remarks += [f"the parameter: the {remark}"] if remark else []
-        return sample.over_sample("prod", formula) if sample else formula

@@ -7,9 +7,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from mpmath import mp
+from sympy.polys.matrices.exceptions import DMError
 
 from symbayes.checker.naming import SOME_TERM, Reading
 from symbayes.checker.oracle import SOME_CONSTANT
+from symbayes.checker.scope import moving
 from symbayes.checker.situations import Situation
 from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.matrices import Mismatch, fingerprint
@@ -59,6 +61,8 @@ def compared(
     varied = tuple(x for x in varied if names(x) & used) if relation == "=" else varied
     if relation == "propto" and not left.about and used & names(Mul(everything)) and not used & names(Mul(varied)):
         return Comparison(Verdict.UNDECIDED, "it is not clear which variable ∝ is in")
+    if relation == "propto" and left.is_at_a_point and not (moving(a) | moving(b)) & names(Mul(varied)):
+        return Comparison(Verdict.UNDECIDED, "any two numbers are proportional")
     has_bounds = [
         any(isinstance(p, Call) and p.name == "indicator" for p in walk(side.parsed.tree)) if side.parsed else False
         for side in (left, right)
@@ -79,7 +83,7 @@ def compared(
 def _value(scope: Scope, formula: Node) -> Real:
     try:
         return fingerprint(scope(formula))
-    except (ArithmeticError, ValueError, TypeError, IndexError, AttributeError):
+    except (ArithmeticError, ValueError, TypeError, IndexError, AttributeError, DMError):
         raise Unconverged("this formula cannot be evaluated") from None
 
 

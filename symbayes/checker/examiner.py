@@ -112,12 +112,19 @@ class Examiner:
         return landmarks(self.oracle)
 
     @cached_property
+    def _raws(self) -> list[Node]:
+        return [raw for s in self.statements for k in range(len(s.sides)) if (raw := self.raw(s, k))]
+
+    @cached_property
+    def written(self) -> set[str]:
+        """Every name in the working, in the model's spelling if it has one."""
+        return {self.vocabulary.own(name) or name for raw in self._raws for name in names(raw)}
+
+    @cached_property
     def _longest(self) -> int:
-        raws = (self.raw(s, k) for s in self.statements for k in range(len(s.sides)))
         entries = (
             i.value
-            for raw in raws
-            if raw
+            for raw in self._raws
             for p in walk(raw)
             if isinstance(p, Index)
             for i in p.indices

@@ -8,7 +8,7 @@ from symbayes.checker import givens
 from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT, GIVEN, UNSURE, WRONG
 from symbayes.checker.naming import Reading
-from symbayes.checker.scope import Let
+from symbayes.checker.scope import FREE, Let
 from symbayes.checker.sides import Outcome, Side, Step
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import family_named
@@ -34,6 +34,7 @@ from symbayes.notation.tree import (
 from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
 
+LONGEST_EQUATION = 60
 A_VALUE = Outcome(GIVEN, say("check.value"))
 AN_EQUATION = Outcome(GIVEN, say("check.equation"))
 NO_VALUES = Outcome(UNSURE, say("check.no_values"))
@@ -58,6 +59,7 @@ class Excuses:
     def excuse(self, step: Step) -> Outcome | None:
         of_equations = (
             self._listing,
+            self._differential,
             self._assignment,
             self._new_figure,
             self._set_to_zero,
@@ -103,6 +105,12 @@ class Excuses:
         has_dots = any(token.is_("dots") for token in step.side.tokens)
         return Outcome(GIVEN, say("check.stated")) if is_listing and is_plain and has_dots else None
 
+    def _differential(self, step: Step) -> Outcome | None:
+        """du = b dθ goes with a substitution, whose integrals are tested."""
+        left = step.before.tokens
+        is_differential = step.is_first and len(left) == 2 and left[0].text == "d" and FREE + "d" in step.right.free
+        return Outcome(GIVEN, say("check.stated")) if is_differential else None
+
     def _assignment(self, step: Step) -> Outcome | None:
         """n = 10."""
         if not (assigned := self.examiner.assignments(step.statement)):
@@ -121,8 +129,8 @@ class Excuses:
         return A_VALUE
 
     def _set_to_zero(self, step: Step) -> Outcome | None:
-        left = step.left
-        if step.right.tree != ZERO or isinstance(left.raw, Sym) or not names(left.tree) & self.oracle.unknowns:
+        left, right = (step.right, step.left) if step.left.tree == ZERO else (step.left, step.right)
+        if right.tree != ZERO or isinstance(left.raw, Sym) or not names(left.tree) & self.oracle.unknowns:
             return None
         self._equation = left
         return AN_EQUATION
@@ -132,7 +140,12 @@ class Excuses:
         oracle, left, right, equation = self.oracle, step.left, step.right, self._equation
         is_variable, unknown = self._is_variable(left), oracle.model.unknowns[0]
         has_unknown = names(Mul((left.tree, right.tree))) & oracle.unknowns
-        if not (step.is_first and not left.is_abstract and has_unknown and (is_variable or equation)):
+        if not (
+            step.is_first
+            and not left.is_abstract
+            and has_unknown
+            and size(left.tree) + size(right.tree) < LONGEST_EQUATION
+        ):
             return None
 
         def holds(a: Node, b: Node, root: Node) -> bool:
@@ -159,6 +172,8 @@ class Excuses:
         return Outcome(UNSURE, say("check.not_update"))
 
     def _value_of_unknown(self, step: Step) -> Outcome | None:
+        if step.is_first and step.right.free and step.left.tree in [v.node for v in self.oracle.model.data]:
+            return Outcome(GIVEN, say("check.new_variable"))  # as in yᵢ = μ + εᵢ
         if not (step.is_first and self._is_variable(step.left)):
             return None
         is_stated = _is_number(step.right) or step.right.free or _is_supposed(step) or step.is_inline

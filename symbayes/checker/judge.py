@@ -75,6 +75,8 @@ class Judge:
             self._region(statement, claim)
             runs[0] = runs[0][1:]
         if runs and self._introduces_a_variable(statement):
+            if isinstance(law := self.examiner.raw(statement, 1), Apply):
+                self.examiner.reader.introduced[statement.sides[0][0].text] = law
             self._note(statement, 1, Outcome(GIVEN, say("check.new_variable")))
             return
         for run in runs:

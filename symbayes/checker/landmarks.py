@@ -14,7 +14,7 @@ from symbayes.errors import SymbayesError
 from symbayes.families.forms import Named
 from symbayes.notation.evaluate import Scope
 from symbayes.notation.matrices import leaves
-from symbayes.notation.tree import Big, Group, Mul, Node, Sym, call, names, walk
+from symbayes.notation.tree import ONE, Big, Group, Mul, Node, Sym, call, names, walk
 from symbayes.numerics.precision import Unconverged, real
 from symbayes.steps.blocks import Chain
 
@@ -29,6 +29,7 @@ def landmarks(oracle: Oracle) -> list[Node]:
         y, n, mean = variable.node, variable.ranges[0].count, call("mean", variable.whole)
         spread = variable.over_sample("sum", (y - mean) ** 2)
         found += [variable.over_sample("sum", y), mean, spread, spread / (n - 1), spread / n]
+        extra += [n - variable.over_sample("sum", y)] if variable.form.support.discrete else []
         centre = (
             variable.form.fact("mean")
             if isinstance(variable.form, Named) and "variance" in variable.form.family.parameters
@@ -64,6 +65,7 @@ def usual_meanings(oracle: Oracle, name: str) -> list[Node]:
     """What custom suggests for θ̂, or for a residual sum of squares."""
     stem, *scripts = name.split("_")
     unknown, found = next((u for u in oracle.model.unknowns if u.name == stem), None), []
+    found += [1 - u.node for u in oracle.model.unknowns if name == "q" and u.form.support.high == ONE]
     fitted = _least_squares(oracle)
     if unknown and scripts[-1:] == ["hat"]:
         found += [fitted[unknown.whole]] if unknown.whole in fitted else []

@@ -63,14 +63,14 @@ def _role_in_prose(statement: Statement, vocabulary: Vocabulary) -> None:
     found = words.ROLE_IN_PROSE.search(statement.before)
     if statement.sides[0] or not statement.relations or not found:
         return
-    role, moment = found[1].lower(), found[2] and found[2].lower()
+    role, moment = (found[1] or "posterior").lower(), found[2] and found[2].lower()
     if moment and (len(vocabulary.unknowns) > 1 or role == "likelihood"):
         return
     given = ["|", "data"] if role == "posterior" else []
     texts = [moment, "(", min(vocabulary.unknowns), *given, ")"] if moment else [role]
     statement.sides[0] = _written(texts, statement.relations[0].line)
     is_figure = all(token.kind == "number" or token.is_("-") for token in statement.sides[1])
-    if not (role == "posterior" and moment and is_figure):
+    if not (found[1] and role == "posterior" and moment and is_figure):
         statement.guessed.add(0)
 
 
@@ -118,6 +118,9 @@ def _gibbs_step(statement: Statement, vocabulary: Vocabulary) -> None:
     """In "draw μ ~ …", all the rest is given."""
     left = statement.sides[0]
     is_bare = bool(left) and not any(token.is_("|") for token in left)
-    is_drawn = [sign.text for sign in statement.relations[:1]] == ["~"] and DRAWING.search(statement.before)
+    is_numbered = "^{(" in "".join(token.text for token in left)
+    is_drawn = [sign.text for sign in statement.relations[:1]] == ["~"] and (
+        DRAWING.search(statement.before) or is_numbered
+    )
     if is_bare and is_drawn and len(vocabulary.unknowns) > 1:
         left += _written(["|", "dots"], left[-1].line)

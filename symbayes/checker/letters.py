@@ -130,7 +130,7 @@ class StrangeLetters:
         is_once = sum(any(token.text == _stem(name) for token in side) for side in sides) == 1
         if (
             isinstance(meaning, Sym)
-            and examiner.mentions[_stem(meaning.name)]
+            and meaning.name in examiner.written
             and (is_once or _stem(name) == _stem(meaning.name))
             and FREE + name in step.right.free
         ):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
+from symbayes.checker.runs import COUNTER
 from symbayes.checker.sampling import mean_within, sampling_mean, statistic
 from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
@@ -15,6 +16,7 @@ from symbayes.families.forms import Mixture, Named, total_of
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.tree import (
     DOTS,
+    ONE,
     Big,
     Call,
     Compare,
@@ -75,6 +77,8 @@ class Meanings:
                     else []
                 )
                 item = left
+            if isinstance(item, Big) and item.operator == "list" and isinstance(item.body, Index):
+                slots.values += self._shortened(item)
             item = (
                 item.body.base
                 if isinstance(item, Big) and item.operator == "list" and isinstance(item.body, Index)
@@ -99,8 +103,29 @@ class Meanings:
                 slots.functions.append(item)
         return slots
 
+    def _shortened(self, run: Big) -> list[tuple[Node, Node]]:
+        """The values that make the first few observations the whole of the sample."""
+        variable = self.oracle.variables.get(min(names(run.body) - {run.index.name}, default=""))
+        if not variable or not variable.is_plain_sample or variable.name not in self.oracle.data:
+            return []
+        count = variable.ranges[0].count
+        is_whole = run.high == count or not names(run.high) <= names(count)
+        return [] if is_whole else [(count, run.high), (variable.whole, run)]
+
     def _given(self, items: Sequence[Node], own: set[str]) -> tuple[frozenset[str], Slots]:
         """A statistic stands for its sample, and a member for its group."""
+        firsts = [x for x in items if isinstance(x, Index) and names(x) <= self.oracle.data and len(x.indices) == 1]
+        if (
+            firsts
+            and [x.indices[0] for x in firsts] == [Num(k + 1) for k in range(len(firsts))]
+            and not own & self.oracle.data
+        ):
+            run = Big("list", Index(firsts[0].base, (COUNTER,)), COUNTER, ONE, Num(len(firsts)))
+            items = (
+                [*(item for item in items if item not in firsts), run]
+                if self._shortened(run) and len({x.base for x in firsts}) == 1
+                else items
+            )
         slots = self._slots(items)
         found = {*slots.wholes, *(name for part in (*slots.members, *slots.functions) for name in names(part))} & set(
             self.oracle.variables
@@ -245,6 +270,8 @@ class Meanings:
         variable = self.oracle.variables[min(own)]
         if given & self.oracle.unknowns and (own_statistic := statistic(self.oracle.model, g)):
             return own_statistic.density(g)
+        if not given and (own_statistic := statistic(self.oracle.model, g)):
+            return mean_within(self.oracle.model, own_statistic.density(g), None, after_data=False)
         if len(own) > 1 or variable.ranges or variable.is_array or names(g) & given & self.oracle.unknowns:
             return self.oracle.law_density(g, given)
         density = self.oracle.density(frozenset(own), given)

@@ -1,4 +1,4 @@
-"""A named distribution in a working, as a density, in whichever convention it may have been meant."""
+"""A named distribution in a working, as a member of its family, in whichever convention it may have been meant."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def family_for(word: str, count: int) -> Family | None:
     return CATALOGUE["Binomial"] if word == "B" else family_named(word)
 
 
-def density(
+def member(
     family: Family,
     x: Node,
     arguments: Sequence[Node],
@@ -40,8 +40,8 @@ def density(
     choose: Callable[[str, int], int],
     *,
     is_scalar: bool,
-) -> tuple[Node, str]:
-    """The density at x, and a remark if the convention was open."""
+) -> tuple[Named, str]:
+    """The distribution of x, and a remark if the convention was open."""
     shape = vocabulary.model.values.shapes.get(
         min(names(x.base if isinstance(x, Index) else x), default="").removesuffix("_new"), ()
     )
@@ -80,11 +80,12 @@ def density(
         raise Unreadable(f"cannot match these parameters to a {family.called} distribution")
     size = next(iter(shape), None) or next((member.size for member in used), ONE)
     for convention in family.conventions:
-        if (converted := convention.convert(*values)) and choose(convention.called, 2):
+        is_settled = used and not convention.is_always_accepted
+        if not is_settled and (converted := convention.convert(*values)) and choose(convention.called, 2):
             values, remark = list(converted), convention.called
     domains = list(family.parameters.values())
     values = [_opaque(value, size, domain.value.space) for value, domain in zip(values, domains, strict=True)]
-    return Named(family, tuple(values), tuple(keywords), size).density_anywhere(x), remark
+    return Named(family, tuple(values), tuple(keywords), size), remark
 
 
 def _members(vocabulary: Vocabulary, family: Family) -> list[Named]:

@@ -21,6 +21,7 @@ from symbayes.families.forms import Mixture
 from symbayes.notation.tree import (
     DOTS,
     IDENTITY,
+    NEG_INF,
     ONE,
     PI,
     ZERO,
@@ -71,6 +72,7 @@ class Reading:
     is_distribution: bool = False
     # Whether it rests on a guess at the notation, and so cannot be called wrong.
     is_guess: bool = False
+    is_at_a_point: bool = False
     free: set[str] = field(default_factory=set)
     definitions: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -125,7 +127,8 @@ class Naming(ABC):
     def _whole(self, tree: Node) -> Node:
         """A sample as a whole, where that is what is meant."""
         if isinstance(tree, Compare):
-            return Compare(tree.operators, tuple(map(self._whole, tree.operands)))
+            first, *others = operands = tuple(map(self._whole, tree.operands))
+            return first if tree.operators == ("=",) and others == [first] else Compare(tree.operators, operands)
         if isinstance(tree, Sym) and tree.name not in self._bound:
             if sample := self.vocabulary.indexed(tree.name):
                 return Sym(sample)
@@ -330,6 +333,22 @@ class Naming(ABC):
                     Frac(Big("sum", each, inner.index, ONE, inner.count), inner.count),
                 ), ""
             return (call("mean", Sym(own)), "") if len(ranges) == 1 and scripts[:-1] in ([], ["n"], ["N"]) else None
+        if (
+            own in oracle.data
+            and len(sizes) == 1
+            and scripts in (["+"], ["*"], ["."], ["bullet"])
+            and (scripts != ["*"] or self.choose("dot", 2))
+        ):
+            return Big("sum", Index(Sym(own or stem), (Sym("_k"),)), Sym("_k"), ONE, sizes[0]), "the total"
+        variable = oracle.variables.get(own or "")
+        is_labels = variable and not variable.is_array and any(s.domain.value.space for s in variable.form.slots())
+        if is_labels and len(sizes) == 1 and re.fullmatch("[a-z]{2}", letters := "".join(scripts)):
+            entry = Index(Sym(own or stem), (self._index(Sym(letters[0])),))
+            return call(
+                "indicator", Compare(("=",), (entry, self._index(Sym(letters[1]))))
+            ), "whether it is in that class"
+        if own in vocabulary.model.domains and scripts in (["prior"], ["old"]):
+            return Sym(own or stem), ""
         future = f"{own or stem}_new"
         if (
             scripts[:1]
@@ -351,7 +370,7 @@ class Naming(ABC):
                 unknown
             ), ""
         samples = [variable for variable in oracle.model.data if variable.is_plain_sample and not variable.is_array]
-        if stem == "s" and not scripts and len(samples) == 1:
+        if stem == "s" and not scripts and len(samples) == 1 and samples[0].form.support.low == NEG_INF:
             (sample,), n = samples, samples[0].ranges[0].count
             divisors = {"n - 1": n - 1, "n": n, "1": ONE}
             called = list(divisors)[self.choose("divisor", len(divisors))]

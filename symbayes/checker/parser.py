@@ -62,9 +62,10 @@ def _indices(script: list[Token]) -> list[list[Token]]:
 
 class _Parser(SymbolParser):
     def whole(self) -> Node:
-        for sign, build in (("over", Frac), ("choose", lambda n, k: call("binomial", n, k))):
-            if len(parts := split(self.tokens, sign)) == 2:
-                return build(*map(self._inner, parts))
+        if len(parts := split(self.tokens, "over")) == 2:
+            return Frac(*map(self._inner, parts))
+        if len(parts := split(self.tokens, "choose")) == 2:
+            return call("binomial", self._inner(parts[0]), self._counts(parts[1]))
         if len(self.tokens) == 1 and self.tokens[0].is_("*", "-", "dots", "."):
             return DOTS
         operands, operators = [self._sum()], []
@@ -111,6 +112,9 @@ class _Parser(SymbolParser):
             while joint == "*" and self._took("*"):
                 pass
             token = self._peek()
+            if not items and token.is_("^", "_") and self._peek(2).text == "C":  # ⁿCₖ
+                self.tokens[self.at : self.at + 3] = [self._peek(2), token._replace(text="^"), self._peek(1)]
+                token = self._peek()
             if token.is_("-") and (joint or (items and isinstance(items[-1].part, Prefix))):
                 self._next()
                 items.append(Item(joint, Prefix("minus")))
@@ -142,6 +146,7 @@ class _Parser(SymbolParser):
             "dots",
             "floor",
             "partial",
+            "nabla",
         )
 
     def _is_differential(self) -> bool:
@@ -160,7 +165,7 @@ class _Parser(SymbolParser):
         token = self._peek()
         name = words.FUNCTIONS.get(token.text) if token.kind == "word" and not self.vocabulary.own(token.text) else None
         name = token.text if token.is_("sum", "prod") else name
-        if token.text in ("Pi", "Sigma") and self._peek(1).is_("_") and self._peek(4).text == "=":
+        if token.text in ("Pi", "Sigma") and self._is_operator_sign():
             token = token._replace(kind="sign", text="prod" if token.text == "Pi" else "sum")
             name = token.text
         is_called = self._peek(1).is_("(", "[", "\\{", "{")
@@ -187,12 +192,26 @@ class _Parser(SymbolParser):
             raise Unreadable("cannot read the range of this sum or product")
         if name in ("log", "exp", "sin", "cos", "tr", "det") and not is_called:
             self._next()
+            if name == "exp" and self._took("^"):
+                return Prefix(name, (), call("exp", self._inner(self._script())))
+            if name == "log" and self._took("_") and [token.text for token in self._script()] != ["e"]:
+                raise Unreadable("only natural logarithms are read")
             if self._peek().is_("^", "_"):
                 raise Unreadable(f"cannot read the script on {name}")
             return Prefix(name)
         return self._limit_sign() or self._derivative_sign()
 
+    def _is_operator_sign(self) -> bool:
+        """Whether a capital sigma or pi is typed for a sum or product sign."""
+        if self._peek(1).is_("_") and self._peek(4).text == "=":
+            return True
+        is_letter = self.vocabulary.has_matrices or self.vocabulary.own(self._peek().text)
+        return not is_letter and (self._peek(1).is_("_") or self._starts_factor(self._peek(1)))
+
     def _limit_sign(self) -> Prefix | None:
+        if self._took("nabla"):
+            unknown = next(iter(self.vocabulary.unknowns.values())).node
+            return Prefix("derivative", (self._inner(self._script()) if self._took("_") else unknown,))
         if self._peek().text != "lim" or not self._peek(1).is_("_"):
             return None
         self.at += 2
@@ -315,7 +334,8 @@ class _Parser(SymbolParser):
             ):
                 self.tokens[start : self.at], self.at = inside, start
                 return self._primary()
-            if token.is_("(", "[") and len(split(inside, "|")) == 2:
+            is_bracketed = token.is_("[") and any(t.is_("|") for t in self.tokens) and self._are_variables(inside)
+            if (token.is_("(", "[") and len(split(inside, "|")) == 2) or (is_bracketed and self.tokens[0].is_("[")):
                 return self.applied(Sym("p"), inside)
             parts = [self._inner(part) for part in split(inside, ",")]
             return parts[0] if len(parts) == 1 else Group("()", tuple(parts))
@@ -323,7 +343,8 @@ class _Parser(SymbolParser):
             return self._integral()
         self._next()
         if token.is_("frac", "binom"):
-            first, second = self._inner(self._argument()), self._inner(self._argument())
+            first, below = self._inner(self._argument()), self._argument()
+            second = self._inner(below) if token.is_("frac") else self._counts(below)
             return Frac(first, second) if token.text == "frac" else call("binomial", first, second)
         if token.is_("sqrt"):
             degree = self._inner(self._enclosed()) if self._peek().is_("[") else None
@@ -344,6 +365,13 @@ class _Parser(SymbolParser):
             return INF if token.text == "inf" else DOTS
         raise Unreadable(f"cannot read {token.text} here" if token.text else "the formula ends too early")
 
+    def _counts(self, tokens: list[Token]) -> Node:
+        """The lower part of a binomial coefficient, or of a multinomial one."""
+        first, *others = map(self._inner, split(tokens, ","))
+        if others:
+            return Group("()", (first, *others))
+        return Group("()", first.factors) if isinstance(first, Mul) and DOTS in first.factors else first
+
     def _number(self) -> Node:
         text = self._next().text
         if len(text) > LONGEST_NUMBER:
@@ -363,9 +391,12 @@ class _Parser(SymbolParser):
         rows = [split(row, "&") for row in split(self._enclosed(), "row") if row]
         if "cases" in kind:
             values = [self._inner(split(row[0], ",")[0]) for row in rows]
-            if len(values) != 2 or Num(0) not in values:
-                raise Unreadable("cannot read a formula in cases")
-            return next(value for value in values if value != Num(0))
+            if len(values) == 2 and Num(0) in values:
+                return next(value for value in values if value != Num(0))
+            return self._piecewise(
+                values,
+                [[t for t in row[-1] if t.kind != "prose" and not t.is_(".", ",")] for row in rows if len(row) == 2],
+            )
         cells = [[self._inner(cell) for cell in row] for row in rows]
         if [len(row) for row in cells] == [1, 1] and not self.vocabulary.model.values.shapes:
             return call("binomial", cells[0][0], cells[1][0])
@@ -373,6 +404,16 @@ class _Parser(SymbolParser):
             return Call("vector", tuple(row[0] for row in cells))
         matrix = Call("vector", tuple(Call("vector", tuple(row)) for row in cells))
         return call("det", matrix) if kind == "vmatrix" else matrix
+
+    def _piecewise(self, values: list[Node], conditions: list[list[Token]]) -> Node:
+        """A last row with no condition is for all other cases."""
+        if len(conditions) != len(values) or not all(any(t.kind == "relation" for t in c) for c in conditions[:-1]):
+            raise Unreadable("cannot read the conditions of these cases")
+        chosen: list[Node] = [
+            call("indicator", self._condition(c)) for c in conditions if any(t.kind == "relation" for t in c)
+        ]
+        chosen += [Add((ONE, *map(Neg, chosen)))][: len(values) - len(chosen)]
+        return Add(tuple(map(Mul, zip(chosen, values, strict=True))))
 
     def _integral(self) -> Node:
         self._next()

@@ -116,7 +116,7 @@ def _applied(
     def body(count: int) -> Node:
         return folded([Item("", following[0].part), *following[1:count]], vocabulary, choose)
 
-    if prefix.name == "derivative" and prefix.body is not None:
+    if prefix.body is not None:
         return _derivative(prefix.body, prefix.limits), 0
     if not following:
         raise Unreadable(f"{prefix.name} has nothing to apply to")

@@ -65,6 +65,8 @@ class Reader:
     believed: dict[Node, Node] = field(default_factory=dict)
     # The working's own choice among the multiples of the likelihood.
     likelihood: Node | None = None
+    # The distribution, as written, of each variable that the working introduces for itself.
+    introduced: dict[str, Apply] = field(default_factory=dict)
 
     def readings(
         self, tokens: Sequence[Token], subject: Node | None, *, conditional: bool = False, as_distribution: bool = False
@@ -103,6 +105,12 @@ class Reader:
                 and (scripts[0].isdigit() and scripts[0] != "0" or scripts[0] in GREEK and stem not in ("p", "f", "pi"))
             )
             is_simple = all(isinstance(a, (Sym, Pow, Text, Index)) for a in (*tree.arguments, *tree.given))
+            is_numbered |= (
+                stem in ("t", "T", "G", "B", "U", "W")
+                and len(tree.arguments) == 1
+                and not tree.given
+                and not self.oracle.model.values.shapes
+            )
             return is_simple and (is_numbered or (stem in "ghm" and not tree.given) or not resolver.is_meaningful(stem))
         assert isinstance(tree, Sym)
         if words.IN_WORDS.fullmatch(tree.name):
@@ -202,6 +210,11 @@ class Resolver(Applications):
             case Call("indicator", (condition,)) if loose := self._loose_range(condition):
                 each = Call("indicator", (self(condition),))
                 return Big("prod", each, loose[0], ONE, loose[1]) if self.choose("for all", 2) else each
+            case Call("binomial", (total, Group(_, counts))):
+                below = collapsed(
+                    "prod", [DOTS if count == DOTS else call("factorial", self(count)) for count in counts]
+                )
+                return Frac(call("factorial", self(total)), Mul(tuple(below)))
             case Call("logit", (x,)):
                 return call("log", self(x) / (1 - self(x)))
             case Call("mean", (x,)):
@@ -276,7 +289,9 @@ class Resolver(Applications):
         if isinstance(plain, Sym) and plain.name in self.oracle.unknowns - names(tree.body):
             tree = Integral(replace(tree.body, {tree.variable: plain}), plain, tree.low, tree.high)
         is_dummy = isinstance(tree.variable, Sym) and (
-            self.reader.is_open(tree.variable) or tree.variable.name in self.reader.definitions
+            self.reader.is_open(tree.variable)
+            or tree.variable.name in self.reader.definitions
+            or self._is_borrowed(tree)
         )
         if is_dummy and isinstance(tree.variable, Sym):
             if tree.low == UNSTATED:
@@ -305,6 +320,17 @@ class Resolver(Applications):
         else:
             total = total_of(body, x, variable.form.support)
         return Let(held, subject, total) if is_held else total
+
+    def _is_borrowed(self, tree: Integral) -> bool:
+        """Whether the letter of a sample serves as the variable in a standard integral."""
+        has_density = any(
+            isinstance(part, (Index, Apply)) and names(part) & names(tree.variable) for part in walk(tree.body)
+        )
+        return (
+            tree.low != UNSTATED
+            and names(tree.variable) <= set(self.oracle.model.values.samples) & self.oracle.data
+            and not has_density
+        )
 
     def _integrated_out(self, body: Node) -> Node:
         """With no d to say, an integral is over the one unknown in it that the chain is not about."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 from symbayes.checker import words
 from symbayes.checker.tokens import Token
+from symbayes.checker.vocabulary import family_named
 
 CLAIMS = ("=", "propto", "approx", "~")
 OPENERS, CLOSERS = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
@@ -25,7 +27,44 @@ def depths(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:
 
 def rows_of(tokens: list[Token], is_word: Callable[[str], bool], *, plain: bool) -> Iterator[list[Token]]:
     tokens = _with_prose(tokens, is_word) if plain else tokens
-    return map(_without_remarks, _rows(_balanced(_as_grids(_tidied(_with_one_integral(tokens))))))
+    return map(
+        _without_remarks, _rows(_balanced(_as_grids(_tidied(_with_one_integral(_respelled(tokens, is_word, plain))))))
+    )
+
+
+def _respelled(tokens: Sequence[Token], is_word: Callable[[str], bool], plain: bool) -> list[Token]:
+    """With a full stop between factors as a product, 0.33… as 0.33, and a family's name in one piece."""
+    kept: list[Token] = []
+    for k, token in enumerate(tokens):
+        before, after = (kept or [token])[-1], tokens[min(k + 1, len(tokens) - 1)]
+        if token.is_("dots") and before.kind == "number" and "." in before.text and token.tight:
+            continue
+        if token.is_(".") and _is_product(before, tokens[k + 1 :], plain):
+            token = token._replace(text="*")
+        is_split = before is not token and before.kind == token.kind == "word" and token.tight and after.is_("(")
+        if (
+            is_split
+            and before.text.isupper()
+            and not is_word("\\" + before.text)
+            and family_named(before.text + token.text)
+        ):
+            token = kept.pop()._replace(text=before.text + token.text)
+        kept.append(token)
+    return kept
+
+
+def _is_product(before: Token, rest: Sequence[Token], plain: bool) -> bool:
+    if not rest or not (before.is_(*CLOSERS, "!") or before.kind in ("word", "number")):
+        return False
+    is_factor = rest[0].is_("(", "[", "frac", "prod", "sqrt", "binom", "int") or rest[0].kind == "word"
+    if plain:
+        return is_factor and rest[0].tight and before.is_(*CLOSERS)
+    row = takewhile(lambda pair: not pair[0].is_("row"), depths(rest))
+    return (
+        is_factor
+        and rest[0].line == before.line
+        and (rest[0].tight or not any(t.kind == "relation" and not depth for t, depth in row))
+    )
 
 
 def _with_one_integral(tokens: Sequence[Token]) -> list[Token]:

@@ -79,6 +79,13 @@ def close_to(end: Node) -> Node:
     return {INF: Num(10**14), NEG_INF: Num(-(10**14))}.get(end) or Add((end, Frac(ONE, Num(10**14))))
 
 
+def moving(tree: Node) -> set[str]:
+    """The names in a formula, apart from those that it sets to a value."""
+    if isinstance(tree, Let):
+        return (moving(tree.body) - names(tree.variable)) | moving(tree.value)
+    return {tree.name} if isinstance(tree, Sym) else set().union(*map(moving, children(tree)))
+
+
 def moved(scope: Any, variable: Node, value: Any) -> Any:
     """The scope with a variable, or one entry of it, set."""
     if isinstance(variable, Index):
@@ -110,7 +117,8 @@ class Memory:
     def about(self, tree: Node) -> tuple[int, list[Node], bool]:
         """A number that equal formulas share, the names that its value depends on, and whether any is free."""
         if id(tree) not in self._seen:
-            own = names(tree)
+            entries = (part.variable for part in walk(tree) if isinstance(part, Integral))
+            own = names(tree).union(*(names(x) for x in entries if isinstance(x, Index)))
             free = {name for name in own if name.startswith(FREE)}
             own |= {letter for name in free for script in name.split("_")[1:] for letter in script}
             serial = self._serials.setdefault(tree, len(self._serials))

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from symbayes.checker.chains import Statement
 from symbayes.checker.examiner import Examiner
-from symbayes.checker.findings import CORRECT
+from symbayes.checker.findings import CORRECT, UNSURE
 from symbayes.checker.named import other_keywords
-from symbayes.checker.naming import SOME_TERM
+from symbayes.checker.naming import SOME_TERM, Reading
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.products import UNSTATED
 from symbayes.checker.scope import Let, close_to, derivative
@@ -19,7 +20,24 @@ from symbayes.checker.sides import Outcome, Side, Step
 from symbayes.checker.tokens import Unreadable
 from symbayes.families.forms import Named
 from symbayes.notation.evaluate import root_of
-from symbayes.notation.tree import INF, ONE, ZERO, Add, Integral, Mul, Node, Sym, equals, names, walk
+from symbayes.notation.tree import (
+    HALF,
+    INF,
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Integral,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Sym,
+    children,
+    equals,
+    names,
+    walk,
+)
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
@@ -31,6 +49,10 @@ UP_TO_A_CONSTANT = re.compile(
     r"|up to (an? |the |some )?([\w-]+ ){0,2}(constant|proportionality|factor)",
     re.I,
 )
+PLAIN_PRIOR = re.compile(r"uniform|flat|jeffrey|haldane|informative|improper|vague|diffuse|reference", re.I)
+OTHER_DATA = re.compile(r"\b(more|another|additional|further|instead|second (?!moment|deriv|param))", re.I)
+MOST_PRIOR_LETTERS = 3
+Case = tuple[tuple[Node, Node], ...]
 
 
 class Suppositions:
@@ -38,6 +60,7 @@ class Suppositions:
 
     def __init__(self, examiner: Examiner) -> None:
         self.examiner, self.oracle = examiner, examiner.oracle
+        self._prior: Case = ()
 
     def explain(self, step: Step) -> Outcome | None:
         rules = (
@@ -46,6 +69,8 @@ class Suppositions:
             self._antiderivative,
             self._own_convention,
             self._special_case,
+            self._particular_prior,
+            self._other_data,
         )
         return next(filter(None, (rule(step) for rule in rules)), None)
 
@@ -65,9 +90,10 @@ class Suppositions:
         return None
 
     def _up_to_a_constant(self, step: Step) -> Outcome | None:
-        """The words before it say that constants are being dropped."""
-        paragraph = re.split(r"\$\$|\\\]|\\end\{", step.statement.context)[-1][-250:]
-        if step.relation != "=" or not UP_TO_A_CONSTANT.search(paragraph):
+        """The words before it say that constants are being dropped, or ∝ stands between logarithms."""
+        paragraph = _paragraph(step)
+        is_logged = step.relation == "propto" and _is_logged(step.chain.head.reading.tree)
+        if not is_logged and (step.relation != "=" or not UP_TO_A_CONSTANT.search(paragraph)):
             return None
         if not names(step.right.tree) & names(Mul(step.chain.about[0])):
             return None
@@ -137,10 +163,42 @@ class Suppositions:
         ]
         for case in dict.fromkeys([tuple(dict(cases).items()), *((each,) for each in cases)] if cases else ()):
             if self._holds(step, *(_given(side, case) for side in (step.before, step.side))):
-                return Outcome(
-                    CORRECT, say("check.special_case", values=[equals(x, _shown(value)) for x, value in case])
-                )
+                return _in_the_case(case)
         return None
+
+    def _particular_prior(self, step: Step) -> Outcome | None:
+        """A working may go on to a uniform or a Jeffreys prior, where the model's has letters in it."""
+        examiner, oracle, head = self.examiner, self.oracle, step.chain.head.reading
+        of_prior, of_data = (
+            set().union(*(v.mentions for v in group)) for group in (oracle.model.unknowns, oracle.model.data)
+        )
+        letters = sorted((of_prior - of_data - examiner.valued) & set(oracle.model.domains) & names(step.left.tree))
+        if not 0 < len(letters) <= MOST_PRIOR_LETTERS or set(letters) & names(step.right.tree) or step.right.free:
+            return None
+        is_prior = head.subject is not None and names(head.subject) <= oracle.unknowns and not head.given & oracle.data
+        kinds = {found.lower() for found in PLAIN_PRIOR.findall(_paragraph(step))}
+        if not (step.left.is_abstract and (is_prior or kinds or self._prior)):
+            return None
+        every = product((ONE, HALF, close_to(ZERO), close_to(INF)), repeat=len(letters))
+        cases: list[Case] = [tuple(zip(map(Sym, letters), values, strict=True)) for values in every]
+        if kinds and kinds <= {"uniform", "flat"}:
+            prior, about = Side.of(oracle.density(oracle.unknowns, frozenset())), step.chain.about[0]
+            cases = [c for c in cases if examiner.holds(_given(prior, c).reading, "propto", Reading(ONE), about)]
+        for case in cases if is_prior or kinds else [self._prior]:
+            if self._holds(step, _given(step.before, case), step.side):
+                self._prior = case
+                return _in_the_case(case)
+        return Outcome(UNSURE, say("check.other_case"))
+
+    def _other_data(self, step: Step) -> Outcome | None:
+        """Figures that follow "after five more trials" are not for the model's values."""
+        has_letters = names(step.right.tree) & {*self.oracle.model.domains, *self.oracle.data}
+        is_changed = OTHER_DATA.search(re.split(r"[.?!]\s", _paragraph(step).rstrip(" .:$"))[-1])
+        return (
+            Outcome(UNSURE, say("check.other_case"))
+            if step.left.is_abstract and is_changed and not has_letters and not step.right.is_abstract
+            else None
+        )
 
     def _settings(self, statement: Statement) -> Iterator[tuple[Node, Node]]:
         """The constants or unknowns that it sets, each with its value."""
@@ -165,11 +223,26 @@ class Suppositions:
                     )
 
 
+def _paragraph(step: Step) -> str:
+    """The words since the last displayed formula."""
+    return re.split(r"\$\$|\\\]|\\end\{", step.statement.context.rstrip("$ \n"))[-1][-250:]
+
+
+def _is_logged(tree: Node) -> bool:
+    if isinstance(tree, Neg) or (isinstance(tree, Mul) and all(isinstance(f, Num) for f in tree.factors[:-1])):
+        return _is_logged(list(children(tree))[-1])
+    return any(map(_is_logged, tree.terms)) if isinstance(tree, Add) else isinstance(tree, Call) and tree.name == "log"
+
+
+def _in_the_case(case: Case) -> Outcome:
+    return Outcome(CORRECT, say("check.special_case", values=[equals(x, _shown(value)) for x, value in case]))
+
+
 def _shown(value: Node) -> Node:
     return next((end for end in (ZERO, ONE, INF) if close_to(end) == value), value)
 
 
-def _given(side: Side, case: tuple[tuple[Node, Node], ...]) -> Side:
+def _given(side: Side, case: Case) -> Side:
     def at(tree: Node) -> Node:
         for x, value in case:
             tree = Let(x, value, tree)

@@ -7,6 +7,7 @@ import re
 from symbayes.checker import words
 from symbayes.checker.cursor import Cursor, split
 from symbayes.checker.products import UNSTATED, Item, Prefix, folded
+from symbayes.checker.runs import COUNTER
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import family_named
 from symbayes.notation.spelling import GREEK
@@ -99,6 +100,14 @@ class SymbolParser(Cursor):
         ) and not (stem == "e" or self.vocabulary.own(text))
         if text and (set(text) == {"*"} or is_label or (set(text) == {"'"} and is_renamed)):
             return "′" * len(text) if text[0] == "'" else "∗" if text[0] == "*" else text.strip("()")
+        counter = re.fullmatch(r"\(([a-z])([-+]1)?\)", text)
+        if (
+            counter
+            and stem in self.vocabulary.unknowns
+            and not self.vocabulary.indexed(stem)
+            and not self.vocabulary.own(counter[1])
+        ):
+            return " "  # the number of a sampler's draw
         is_index = re.fullmatch(r"\([a-z]\)", text) or (
             text in self.vocabulary.indices
             and self.vocabulary.rank(stem) == 1
@@ -141,6 +150,8 @@ class SymbolParser(Cursor):
             return Sym(name)
         if any(text.startswith(("-", "!=")) or text in ("new", "obs") or text.endswith("+1") for text in texts):
             return Sym(f"{sample}_new") if texts[0] == "new" or texts[0].endswith("+1") else Sym(sample)
+        if len(scripts) == 1 and re.fullmatch(r"1:\(?\w-1\)?", texts[0]) and self.vocabulary.rank(sample) == 1:
+            return Big("list", Index(Sym(sample), (COUNTER,)), COUNTER, ONE, self._inner(scripts[0][2:]))
         if any(":" in text for text in texts):
             return Sym(sample)
         if (
@@ -149,7 +160,7 @@ class SymbolParser(Cursor):
             and len(texts[0]) == 2 <= self.vocabulary.rank(sample)
         ):
             return Index(Sym(sample), tuple(Num(int(c)) if c.isdigit() else Sym(c) for c in texts[0]))
-        is_index = all(re.fullmatch(r"[1-9]\d*|[a-zA-Z]~?|[a-z]-1", text) for text in texts) and len(
+        is_index = all(re.fullmatch(r"[1-9]\d*|[a-zA-Z]~?|[a-z]-1|[a-z]_[a-z]", text) for text in texts) and len(
             texts
         ) <= self.vocabulary.rank(sample)
         is_update = (
@@ -175,16 +186,16 @@ class SymbolParser(Cursor):
             return self.applied(
                 Sym("invchi" if "chi" in token.text else "Inv" + token.text.split("-")[-1]), self._enclosed()
             )
-        if (special := self._subscripted() or self._density_with_subscript()) is not None:
+        if (special := self._subscripted() or self._density_with_subscript() or self._with_both_scripts()) is not None:
             return special
         name = self._name()
-        if name in (Sym("chi"), Sym("Gamma"), Sym("Phi")) and self._peek().is_("^") and not is_own:
+        if name in (Sym("chi"), Sym("Gamma"), Sym("Phi"), Sym("W")) and self._peek().is_("^") and not is_own:
             start, _ = self.at, self._next()
             exponent = "".join(t.text for t in self._script())
             if self._peek().is_("(") and (token.text, exponent) == ("chi", "-2"):
                 name = Sym("invchi")
             elif self._peek().is_("(") and exponent == ("2" if name == Sym("chi") else "-1"):
-                name = Sym({"chi": "chi", "Gamma": "InverseGamma", "Phi": "probit"}[token.text])
+                name = Sym({"chi": "chi", "Gamma": "InverseGamma", "Phi": "probit", "W": "InverseWishart"}[token.text])
             else:
                 self.at = start
         function = words.FUNCTIONS.get(name.name) if isinstance(name, Sym) and not is_own else None
@@ -195,6 +206,13 @@ class SymbolParser(Cursor):
         if opener.is_("{") and not function and stem not in ("Gamma", *words.OPERATORS):
             return name
         start, inside = self.at, self._opened(self._enclosed())
+        if (
+            stem in ("p", "f", "pi", "P")
+            and len(parts := split(inside, "/")) == 2
+            and all(map(self._are_variables, parts))
+            and not any(t.is_("|") for t in self.tokens)
+        ):
+            inside = [*parts[0], opener._replace(text="|"), *parts[1]]
         if function:
             arguments = tuple(self._inner(part) for part in split(inside, ","))
             if function in ("sum", "prod") and len(arguments) == 1:
@@ -258,6 +276,37 @@ class SymbolParser(Cursor):
         if name.endswith("point") and self.choose("tail", 2):
             parts = (*parts[:-1], 1 - parts[-1])
         return Apply(Sym("t"), parts) if name == "t" else Call(name, parts)
+
+    def _are_variables(self, tokens: list[Token]) -> bool:
+        """Whether it is a list of the model's own variables, and nothing more."""
+        variables = {*self.vocabulary.data, *self.vocabulary.unknowns}
+        return all(len(part) == 1 and part[0].text in variables for part in split(tokens, ","))
+
+    def _with_both_scripts(self) -> Node | None:
+        """Cⁿₖ, in either order, and χ² or a Wishart with its degrees of freedom below."""
+        start, tokens, stem = self.at, list(self.tokens), self._next().text
+        limits = self._limits() if stem in ("C", "chi", "IW", "W") and not self.vocabulary.own(stem) else {}
+        power = "".join(token.text for token in limits.get("^", []))
+        if stem == "C" and len(limits) == 2 and not self.vocabulary.has_matrices and not power.lstrip("-").isdigit():
+            ends = [self._inner(limits[mark]) for mark in "^_"]
+            return call("binomial", *(ends[::-1] if self.choose("upper", 2) else ends))
+        if (
+            stem == "chi"
+            and power == "2"
+            and "_" in limits
+            and len(split(limits["_"], ",")) == 1
+            and not self._peek().is_("(")
+        ):
+            return Apply(Sym("chi"), (self._inner(limits["_"]),))
+        if (
+            stem in ("IW", "W")
+            and "_" in limits
+            and self._peek().is_("(")
+            and len(split(inside := self._enclosed(), ",", "|")) == 1
+        ):
+            return Apply(Sym("IW" if power == "-1" else stem), (self._inner(limits["_"]), self._inner(inside)))
+        self.at, self.tokens = start, tokens
+        return None
 
     def _density_with_subscript(self) -> Node | None:
         """p_{Θ|Y}(θ), or p_{θ|y} alone: the subscript says what is given."""

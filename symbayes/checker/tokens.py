@@ -194,7 +194,13 @@ class Lexer:
             _argument(pending)
             return []
         if text in words.ANNOTATED:
-            self._set_aside(_argument(pending))
+            remark = _argument(pending)
+            self._set_aside(remark)
+            said = "".join(raw.text for raw in remark if raw.text.isalpha() or raw.text == "+")
+            if said in ("c", "+", "+c", "+C", "const") and text in ("\\overset", "\\stackrel"):
+                inside = _argument(pending)  # equal up to a constant
+                pending.extendleft(Raw("\\propto", line) if raw.text == "=" else raw for raw in reversed(inside))
+                return []
             if words.ANNOTATED[text]:
                 pending.appendleft(Raw(words.ANNOTATED[text], line))
                 return []

@@ -104,6 +104,7 @@ class Vocabulary:
         return bool(
             text in words.KNOWN
             or text.lower() in words.ROLES
+            or (text[0] == "N" and text.lower() in words.NORMAL_AND_SCALE)
             or self.own(text)
             or text in stems
             or is_family

@@ -55,6 +55,7 @@ SIGNS = _each(
         "over": r"\over",
         "choose": r"\choose",
         "partial": r"\partial ∂",
+        "nabla": r"\nabla ∇",
         "inf": r"\infty ∞",
         "top": r"\top \intercal ᵀ ⊤",
         "bar": r"\bar \overline \widebar",
@@ -102,6 +103,8 @@ BRACKETS = {
 # Quantities that are written into a formula in words.
 PHRASES = {
     r"(prior|posterior) (mean|variance|mode|median)": r"\1\2",
+    r"marginal(?: likelihood)?": "evidence",
+    r"(prior|posterior|likelihood) (?:density|distribution|function|probability)": r"\1",
     r"(sample|data) (mean|average)": "samplemean",
     r"(?:the )?(MLE|MAP)(?: estimat\w+)?(?: (?:of|for) \S+)?": r"\1",
     r"(?:the )?(?:pdf|pmf|density|kernel) of(?: an?| the)?|for (?:all|each|every) \S+": "",
@@ -136,8 +139,8 @@ OPERATORS = _each(
 DENSITIES = frozenset(("p", "f", "pi", "P", "Pr", "Prob", "g", "h", "q", "m", "xi"))
 ROLES = ("posterior", "likelihood", "prior", "evidence")
 ROLE_IN_PROSE = re.compile(
-    r"(posterior|likelihood|prior)\W*(?:function|density|distribution)?\W*"
-    r"(mean|variance|mode|median)?\W*(?:is)?\W*$",
+    r"(?=posterior|likelihood|prior|\bmean|variance|\bmode\b)(posterior|likelihood|prior)?\W*"
+    r"(?:function|density|distribution)?\W*(mean|variance|mode|median)?\W*(?:is)?\W*$",
     re.I,
 )
 CONSTANTS = frozenset(("const", "constant", "constants", "cst", "cte", "Const"))
@@ -154,3 +157,14 @@ PROSE = frozenset(
     because therefore gives get which when while from put write define now also but i.e e.g ie otherwise given
     suppose""".split()
 )
+# The names of joint distributions of a normal mean and its spread, with the family of the spread.
+NORMAL_AND_SCALE = {
+    name: family
+    for family, spellings in {
+        "Gamma": "ng normalgamma gaussiangamma",
+        "InverseGamma": "nig normalinversegamma normalinvgamma",
+        "Wishart": "nw normalwishart",
+        "InverseWishart": "niw normalinversewishart normalinvwishart",
+    }.items()
+    for name in spellings.split()
+}

@@ -122,6 +122,8 @@ def _uninverted(df: Node, scale: Node) -> tuple[Node, ...] | None:
     return (df, scale.base) if isinstance(scale, Pow) and scale.exponent in (Num(-1), Neg(ONE)) else None
 
 
+SCALE_FIRST = Convention("scale matrix before the degrees of freedom", lambda scale, df: (df, scale))
+
 FAMILIES = (
     Family(
         "MultivariateNormal",
@@ -166,6 +168,7 @@ FAMILIES = (
         "Wishart",
         called="Wishart",
         aliases=("W", "Wish"),
+        conventions=(SCALE_FIRST,),
         parameters={"df": POSITIVE, "scale": DEFINITE},
         letters=("nu", "S"),
         requires=lambda df, scale, d: (df > d - 1,),
@@ -186,7 +189,7 @@ FAMILIES = (
         called="inverse Wishart",
         label="Inv-Wishart",
         aliases=("IW", "InvWishart"),
-        conventions=(Convention("inverse of the scale matrix", _uninverted),),
+        conventions=(SCALE_FIRST, Convention("inverse of the scale matrix", _uninverted)),
         parameters={"df": POSITIVE, "scale": DEFINITE},
         letters=("nu", "S"),
         requires=lambda df, scale, d: (df > d - 1,),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symbayes.families.family import Domain, Family, Keyword, when, whole
+from symbayes.families.family import Convention, Domain, Family, Keyword, when, whole
 from symbayes.notation.functions import Beta, binomial, exp, factorial
 from symbayes.notation.tree import ONE, call
 
@@ -105,6 +105,10 @@ FAMILIES = (
         called="negative binomial",
         label="NegBin",
         aliases=("NB", "NegBin", "NegBinom", "NegBinomial", "NBinom"),
+        conventions=(
+            Convention("chance of a failure", lambda r, q: (r, 1 - q), is_always_accepted=False),
+            Convention("rate of the mixing gamma", lambda r, rate: (r, rate / (rate + 1)), is_always_accepted=False),
+        ),
         counts="failures",
         parameters={"r": POSITIVE, "p": PROBABILITY},
         letters=("r", "p"),

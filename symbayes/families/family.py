@@ -100,6 +100,8 @@ class Convention(NamedTuple):
 
     called: str
     convert: Callable[..., tuple[Node, ...] | None]
+    # If not, it is accepted only where the model does not use the family, and so has not settled the matter.
+    is_always_accepted: bool = True
 
 
 Formula = Callable[..., Node]
@@ -118,7 +120,7 @@ class Family:
     label: str | None = None
     aliases: tuple[str, ...] = ()
     keywords: Mapping[str, Keyword] = field(default_factory=dict)
-    # What `check` also accepts in a working, whichever the model uses.
+    # What `check` also accepts in a working.
     conventions: tuple[Convention, ...] = ()
     # The family that goes by the same name when its variable is a vector.
     of_vectors: str | None = None

@@ -1,0 +1,116 @@
+"""A distribution that a working names: which family it is, and which variable it is of."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC
+
+from symbayes.checker import named, words
+from symbayes.checker.naming import Naming
+from symbayes.checker.runs import collapsed
+from symbayes.checker.tokens import Unreadable
+from symbayes.families.catalogue import CATALOGUE
+from symbayes.families.family import Family
+from symbayes.families.forms import Named
+from symbayes.notation.tree import ONE, ZERO, Apply, Frac, Index, Mul, Node, Num, Pow, Sym, call, children, names
+
+FACTS = {"E": "mean", "Var": "variance", "sd": "variance", "mode": "mode"}
+
+
+class Distributions(Naming, ABC):
+    def _is_scalar(self, x: Node) -> bool:
+        """Whether every array in it is taken by one of its entries."""
+        if isinstance(x, Index):
+            return len(x.indices) == self.vocabulary.rank(min(names(x.base)))
+        if isinstance(x, Sym):
+            variable = self.oracle.variables.get(x.name)
+            return not (variable.is_array if variable else x.name in self.oracle.model.values.shapes)
+        return all(map(self._is_scalar, children(x)))
+
+    def _family_meant(self, stem: str, tree: Apply) -> Family:
+        """A name that is not in the catalogue may be the author's own for the family that its variable has."""
+        x = self.subject if tree is self._top else None
+        x = self._whole(tree.arguments[0]) if tree.given and tree.arguments else x
+        variable = next((v for v in self.oracle.variables.values() if x == v.whole), None)
+        posterior = variable and self.oracle.member(variable.node, self.oracle.data - {variable.name})
+        forms = (posterior, variable.form) if variable else [v.form for v in self.oracle.model.variables if tree.given]
+        count = len(tree.given or tree.arguments)
+        options = list(
+            dict.fromkeys(
+                f.family
+                for f in forms
+                if isinstance(f, Named) and (f.family.is_sized or len(f.family.parameters) == count)
+            )
+        )
+        if not options:
+            raise Unreadable(f"cannot tell what the function {stem} is")
+        family = options[self.choose("family", len(options))]
+        self.reading.remarks.append(f"{stem}: the {family.called} distribution")
+        return family
+
+    def _distribution(self, stem: str, tree: Apply) -> Node:
+        if stem.lower() in words.NORMAL_AND_SCALE:
+            return self._with_normal(CATALOGUE[words.NORMAL_AND_SCALE[stem.lower()]], tree)
+        family = None if stem in ("p", "f") else named.family_for(stem, len(tree.given or tree.arguments))
+        scripts = tree.head.name.split("_")[1:] if isinstance(tree.head, Sym) else []
+        # A subscript that is no dimension may mark another parameterisation.
+        self.reading.is_guess |= family is None or any(
+            not re.fullmatch(r"\d+|[dDkKmnNpq]", s) and not self.vocabulary.own(s) for s in scripts
+        )
+        is_initial = len(stem) == 1 and stem not in "NtU"
+        if family is None or (is_initial and self.choose("initial", 2)):
+            family = self._family_meant(stem, tree)
+        self.reading.is_guess |= is_initial
+        raws, x = list(tree.given or tree.arguments), self.subject
+        has_variable = (
+            len(raws) > len(family.parameters)
+            and (not family.is_sized or stem[0] == "d")
+            and self.vocabulary.is_variable(raws[0])
+        )
+        if tree.given or has_variable:
+            x = self(tree.arguments[0] if tree.given else raws.pop(0))
+        elif tree is self._top or self.as_distribution:
+            self.reading.is_distribution = True
+        elif x is not None:
+            # A bare name as a factor is the density of whichever variable has that family, or else of the subject.
+            owners = [v.node for v in self.oracle.model.variables if getattr(v.form, "family", None) is family]
+            options = list(dict.fromkeys([*owners, x]))
+            x, self.reading.is_distribution = options[self.choose("reach", len(options))], True
+        if x is None:
+            raise Unreadable(f"cannot tell what this {family.called} distribution is the distribution of")
+        sample = next((v for v in self.oracle.variables.values() if v.ranges and v.whole == x), None)
+        at = sample.node if sample else x
+        formula = self._member(family, at, collapsed("list", [self(raw) for raw in raws])).density_anywhere(at)
+        return sample.over_sample("prod", formula) if sample else formula
+
+    def _with_normal(self, scale_family: Family, tree: Apply) -> Node:
+        """Normal-gamma and its relatives: a normal mean given its spread, times the density of the spread."""
+        unknowns, raws = self.oracle.model.unknowns, list(tree.given or tree.arguments)
+        spreads = [u for u in unknowns if u.form.support.low == ZERO or u.form.support.space == "definite"]
+        if len(unknowns) != 2 or len(spreads) != 1 or len(raws) != 4:
+            raise Unreadable("cannot match this joint distribution to the model's unknowns")
+        (spread,), (mean,) = spreads, (u for u in unknowns if u not in spreads)
+        centre, weight, *rest = map(self, raws)
+        variance = Frac(ONE, spread.node) if scale_family.name in ("Gamma", "Wishart") else spread.node
+        variance = Mul((variance, weight)) if self.choose("multiplier", 2) else Mul((variance, Pow(weight, Num(-1))))
+        # Books order the parameters in several ways.
+        self.reading.is_guess, self.reading.is_distribution = True, not tree.given
+        parts = ((CATALOGUE["Normal"], mean, [centre, variance]), (scale_family, spread, rest))
+        return Mul(
+            tuple(self._member(family, x.node, arguments).density_anywhere(x.node) for family, x, arguments in parts)
+        )
+
+    def _member(self, family: Family, x: Node, arguments: list[Node]) -> Named:
+        member, remark = named.member(family, x, arguments, self.vocabulary, self.choose, is_scalar=self._is_scalar(x))
+        self.reading.remarks += [f"the parameter: the {remark}"] if remark else []
+        return member
+
+    def _fact(self, kind: str, law: Apply) -> Node:
+        """The mean, variance or mode of a variable that the working introduces."""
+        family = named.family_for(law.head.name, len(law.arguments)) if isinstance(law.head, Sym) else None
+        is_known = family is not None and kind in FACTS and not family.is_sized
+        fact = family and is_known and self._member(family, Sym("_x"), list(map(self, law.arguments))).fact(FACTS[kind])
+        if not fact:
+            raise Unreadable("there is no formula for this")
+        self.reading.is_abstract = self.reading.is_guess = True
+        return call("sqrt", fact.formula) if kind == "sd" else fact.formula
