@@ -20,7 +20,7 @@ def adopt_aliases(statements: Sequence[Statement], reader: Reader) -> set[str]:
     """Gives the reader these letters, and returns them."""
     vocabulary, found = reader.vocabulary, set[str]()
     unknown, sample = min(vocabulary.unknowns), next(iter(vocabulary.data), "")
-    defined = {key.split("_")[0] for key in reader.definitions}
+    defined = {*reader.definitions, *(key.split("_")[0] for key in reader.definitions)}
 
     def is_strange(letter: str) -> bool:
         return bool(letter) and letter not in {*defined, *found} and reader.is_open(Sym(letter))
@@ -62,7 +62,12 @@ def adopt_aliases(statements: Sequence[Statement], reader: Reader) -> set[str]:
         if is_posterior and given[0] in DATA_LETTERS:
             adopt(given[0], sample)
     for of, given in densities:
-        if len(of) == 1 and is_strange(of) and any(map(is_data, given)) and f"{sample}_new" in reader.oracle.variables:
+        if (
+            len(of.split("_")[0]) == 1
+            and is_strange(of)
+            and any(map(is_data, given))
+            and f"{sample}_new" in reader.oracle.variables
+        ):
             adopt(of, f"{sample}_new")
     for of, given in densities if len(vocabulary.data) == 1 else ():
         if of in DATA_LETTERS and is_strange(of) and any(vocabulary.own(g) in vocabulary.unknowns for g in given):
@@ -96,5 +101,7 @@ def _letter(item: Node) -> str:
             return _letter(first)
         case Sym(name) | Text(name):
             stem, *scripts = name.split("_")
+            if scripts in (["hat"], ["0"], ["f"]) and stem in DATA_LETTERS:
+                return name
             return stem if all(script in ("i", "1", "n", "1:n") for script in scripts) else ""
     return ""

@@ -110,20 +110,17 @@ class Applications(Distributions):
         if stem in words.DENSITIES or stem.lower() in words.ROLES:
             if self._is_event(first):
                 return self._summary("P", [], tree)
-            is_general = (
-                isinstance(first, Sym)
-                and self.reader.is_open(first)
-                and tree.given
-                and first.name not in {*self.reader.definitions, *self.reader.inferred}
-            )
-            is_general = (
-                is_general
-                and not self.vocabulary.is_variable(first)
-                and self._whole(first) != Text("data")
-                and stem in ("p", "f")
-            )
-            return self._distribution(stem, tree) if is_general else self._density(stem, tree)
+            if not self._is_stranger(first.operands[0] if isinstance(first, Compare) else first) or count > 1:
+                return self._density(stem, tree)
+            if all(isinstance(raw, Sym) and self.vocabulary.own(raw.name) for raw in tree.given):
+                return self._of_a_stranger(tree)
         return self._distribution(stem, tree)
+
+    def _is_stranger(self, raw: Node) -> bool:
+        """Whether it is a letter that has nothing to do with the model's variables."""
+        if not isinstance(raw, Sym) or raw.name in {*self.reader.definitions, *self.reader.inferred, *self._bound}:
+            return False
+        return self.reader.is_open(raw) and not self.vocabulary.is_variable(raw) and self._whole(raw) != Text("data")
 
     def _is_factor(self, head: str) -> bool:
         """Whether a letter before a bracket multiplies it."""
@@ -217,7 +214,9 @@ class Applications(Distributions):
     def _density(self, stem: str, tree: Apply) -> Node:
         items, (unknown, *others) = self._items(tree.arguments), self.oracle.model.unknowns
         if len(items) == 1 and not others and not names(items[0]) and not isinstance(items[0], Text):
-            items = [Compare(("=",), (unknown.node, items[0]))]
+            # A number alone is a value of the unknown, unless that is after the bar.
+            x = self.oracle.model.data[0] if unknown.name in names(Mul(tree.given)) else unknown
+            items = [Compare(("=",), (x.node, items[0]))]
         if (
             len(items) == 1
             and isinstance(items[0], Compare)
@@ -227,14 +226,35 @@ class Applications(Distributions):
         if len(tree.given) == 1 and (event := self._hypothesis(tree.given[0])) != tree.given[0] and not others:
             return self._under(event, tree)
         conditions = self._conditions(tree.given)
-        if tree.head is None and not conditions:
-            # In y ~ N(μ, σ²), the parameters are given though no bar says so.
-            variables = self.oracle.variables
-            own = names(Mul(tuple(items))) & set(variables)
-            parents = sorted({name for n in own for name in variables[n].mentions} & self.oracle.unknowns - own)
-            if parents and not self.choose("parents", 2):
-                conditions = [variables[name].whole for name in parents]
-        return self.meanings.density(items, conditions)
+        return self.meanings.density(items, conditions or self._implied(tree, items))
+
+    def _implied(self, tree: Apply, items: Sequence[Node]) -> list[Node]:
+        """What is given though no bar says so: the parameters in y ~ N(μ, σ²), or the data in π*(θ)."""
+        variables, used = self.oracle.variables, names(Mul(tuple(items)))
+        own = used & set(variables)
+        parents = sorted({name for n in own for name in variables[n].mentions} & self.oracle.unknowns - own)
+        is_marked = isinstance(tree.head, Sym) and tree.head.name.split("_")[1:] not in ([], ["0"])
+        is_open = tree is self._top or is_marked
+        if parents and (is_open or own <= self.oracle.data) and self.choose("parents", 2) == (tree.head is not None):
+            return [variables[name].whole for name in parents]
+        if tree.head and is_open and own and own <= self.oracle.unknowns and self.choose("after the data", 2):
+            self.reading.remarks.append("the density: the posterior")
+            return [Text("data")]
+        return []
+
+    def _of_a_stranger(self, tree: Apply) -> Node:
+        """f(x) or P(X = k), in a letter that the model lacks, may be the density of any of its variables."""
+        first = tree.arguments[0]
+        x = self(first.operands[-1] if isinstance(first, Compare) else first)
+        forms = [
+            v.form
+            for v in self.oracle.model.variables
+            if not v.is_array and not v.ranges or v.is_plain_sample and not v.is_array
+        ]
+        if not forms:
+            raise Unreadable("cannot tell which of the model's variables this density is of")
+        self.reading.is_guess = self.reading.is_abstract = True
+        return forms[self.choose("whose", len(forms))].density_anywhere(x)
 
     def _hypothesis(self, raw: Node) -> Node:
         """The event that a name such as H₀ stands for; anything else as it is."""
@@ -262,7 +282,9 @@ class Applications(Distributions):
         ):
             own = self.reader.likelihood
             return Let(whole.variable, whole.value, own) if isinstance(whole, Let) and is_at_a_value else own
-        is_logged = stem in ("ell", "l") and not self.choose("logged", 1 + (not scripts))
+        is_logged = self.choose("logged", 1 + (not scripts and (stem != "L" or tree is self._top))) != (
+            stem in ("ell", "l")
+        )
         if is_logged and self.choose("log posterior", 2):
             whole = Mul((whole, self.oracle.density(self.oracle.unknowns, frozenset())))
             self.reading.remarks.append(f"{stem}: the log posterior")

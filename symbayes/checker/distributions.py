@@ -51,7 +51,7 @@ class Distributions(Naming, ABC):
     def _distribution(self, stem: str, tree: Apply) -> Node:
         if stem.lower() in words.NORMAL_AND_SCALE:
             return self._with_normal(CATALOGUE[words.NORMAL_AND_SCALE[stem.lower()]], tree)
-        family = None if stem in ("p", "f") else named.family_for(stem, len(tree.given or tree.arguments))
+        family = None if stem in words.DENSITIES else named.family_for(stem, len(tree.given or tree.arguments))
         scripts = tree.head.name.split("_")[1:] if isinstance(tree.head, Sym) else []
         # A subscript that is no dimension may mark another parameterisation.
         self.reading.is_guess |= family is None or any(

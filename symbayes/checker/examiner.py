@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import product
 
 from symbayes.checker import givens
 from symbayes.checker.aliases import adopt_aliases
 from symbayes.checker.chains import Statement
-from symbayes.checker.comparing import Comparison, compared
+from symbayes.checker.comparing import TOLERANCE, Comparison, compared
 from symbayes.checker.definitions import Definition, collect
 from symbayes.checker.findings import Finding
 from symbayes.checker.landmarks import landmarks
@@ -22,16 +23,21 @@ from symbayes.checker.naming import Reading
 from symbayes.checker.oracle import SOME_CONSTANT, Oracle
 from symbayes.checker.parser import parse
 from symbayes.checker.reading import Reader
-from symbayes.checker.scope import Computed
+from symbayes.checker.rows import depths
+from symbayes.checker.scope import Computed, Let
 from symbayes.checker.sides import Side, Step
 from symbayes.checker.situations import Situation
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
+from symbayes.errors import SymbayesError
 from symbayes.model.model import Model
 from symbayes.notation.tree import (
+    ONE,
     Apply,
     Big,
     Call,
+    Derivative,
+    Frac,
     Index,
     Mul,
     Node,
@@ -41,6 +47,7 @@ from symbayes.notation.tree import (
     Sym,
     call,
     names,
+    node,
     walk,
 )
 from symbayes.steps.blocks import Say
@@ -49,6 +56,23 @@ from symbayes.steps.verdict import Verdict
 MOST_EXAMPLES = 4
 MOST_PAIRS = 60
 LONGEST_WORLD = 12
+
+
+def _objective(tokens: list[Token]) -> list[Token]:
+    """What follows arg max or arg min and its subscript; nothing if the side is not of that kind."""
+    starts = ("".join(token.text for token in tokens[:k]) for k in range(7))
+    k = next((k for k, text in enumerate(starts) if text in ("argmax", "argmin")), None)
+    if k is None or k == len(tokens):
+        return []
+    rest = tokens[k:]
+    if rest[0].is_("_"):
+        return rest[
+            next(
+                (j + 2 for j, (_, depth) in enumerate(depths(rest[1:])) if not depth and (j or not rest[1].is_("{"))),
+                len(rest),
+            ) :
+        ]
+    return rest
 
 
 class Examiner:
@@ -212,12 +236,30 @@ class Examiner:
     ) -> Side:
         if not tokens:
             raise Unreadable("one side of it is missing")
-        if re.match(r"arg(max|min)", "".join(token.text for token in tokens[:6])) and self.oracle.peaks:
-            return Side(tokens, [Reading(tree, is_abstract=True) for tree in self.oracle.peaks])
+        if (objective := _objective(tokens)) and self.oracle.peaks:
+            return Side(tokens, self._optima(self.side(objective, subject)))
         readings = list(self.reader.readings(tokens, subject, conditional=conditional, as_distribution=as_distribution))
         if len(tokens) == 1 and (sample := self.vocabulary.indexed(tokens[0].text)) and not conditional:
             readings.append(replace(readings[0], tree=Sym(sample)))
         return Side(tokens, readings, subject, as_distribution, conditional)
+
+    def _optima(self, objective: Side) -> list[Reading]:
+        """Whichever of the posterior mode and the maximum likelihood estimate is a turning point of the objective."""
+        x, t = self.oracle.model.unknowns[0].node, Sym("_t")
+
+        def is_flat(f: Node, peak: Node) -> bool:
+            there, beside = (
+                Let(t, at, Derivative(Let(x, Mul((t, peak)), f), t)) for at in (ONE, node(Fraction(9, 10)))
+            )
+            # In some worlds the peak is at the end of the range, where the slope need not vanish.
+            with suppress(SymbayesError, ArithmeticError, TypeError, ValueError):
+                return any(abs(world.real(Frac(there, beside))) < TOLERANCE for world in self.general.worlds)
+            return False
+
+        found = [peak for peak in self.oracle.peaks if any(is_flat(r.tree, peak) for r in objective.readings[:4])]
+        if not found:
+            raise Unreadable("this optimum is neither the posterior mode nor the maximum likelihood estimate")
+        return [Reading(peak, is_abstract=True) for peak in found]
 
     def reread(self, side: Side, inferred: Mapping[str, Node] = {}, believed: Mapping[Node, Node] = {}) -> Side:
         """The side as it reads with other meanings for some names or densities."""

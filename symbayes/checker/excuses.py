@@ -208,6 +208,13 @@ class Excuses:
             return None
         if left.free and isinstance(step.chain.head.reading.raw, Apply):
             return AN_EQUATION
+        if (
+            step.is_first
+            and not left.is_abstract
+            and not left.definitions
+            and names(left.tree) <= set(self.oracle.model.domains)
+        ):
+            return AN_EQUATION  # for the constants of a prior, say
         is_equation = not left.is_abstract or any(isinstance(part, Integral) for part in walk(left.raw or ONE))
         return AN_EQUATION if is_equation and step.is_first and step.is_inline else NO_VALUES
 

@@ -29,6 +29,7 @@ from symbayes.steps.verdict import Verdict
 
 MOST_DIAGNOSED = 8
 SHORT_SIDE = 4
+FUNCTION_LETTERS = ("f", "g", "h", "q", "m", "l", "ell", "J")
 
 
 def _runs(statement: Statement) -> Iterator[range]:
@@ -49,11 +50,13 @@ def _is_named_after_kernel(statement: Statement, k: int, side: Side) -> bool:
 
 
 def _may_be_a_statement(step: Step) -> bool:
-    """A short left side, or an equation in a sentence, may be a definition or a condition."""
-    is_short = (
-        step.left.raw is not None and size(step.left.raw) <= SHORT_SIDE and not getattr(step.left.raw, "given", ())
-    )
-    return step.is_first and step.relation == "=" and not step.left.is_abstract and (is_short or step.is_inline)
+    """A short left side, a function such as f(θ), or an equation in a sentence may be a definition or a condition."""
+    raw = step.left.raw
+    if not step.is_first or raw is None:
+        return False
+    if isinstance(raw, Apply):
+        return not raw.given and isinstance(raw.head, Sym) and raw.head.name.split("_")[0] in FUNCTION_LETTERS
+    return step.relation == "=" and not step.left.is_abstract and (size(raw) <= SHORT_SIDE or step.is_inline)
 
 
 class Judge:
@@ -253,7 +256,8 @@ class Judge:
         letters = {token.text for token in (*step.before.tokens, *step.side.tokens)} & self.examiner.doubted
         if outcome := self.diagnosis.inherited(step):
             return outcome
-        if letters or step.left.is_guess or step.right.is_guess:
+        is_pivot = step.sign.text == "~" and not step.chain.head.reading.is_abstract
+        if letters or is_pivot or step.left.is_guess or step.right.is_guess:
             return Outcome(UNSURE, say("check.notation_guessed", letters=[Sym(letter) for letter in sorted(letters)]))
         if outcome := self.diagnosis.bad_definition(step):
             return outcome
@@ -267,7 +271,8 @@ class Judge:
         with suppress(OutOfWork, Unreadable):
             finding.example = counterexample(found, self.examiner.model)
             is_early = sum(f.verdict == WRONG for f in self.examiner.findings) <= MOST_DIAGNOSED
-            if is_early and (slip := self.diagnosis.slip(step.chain, step.relation, step.side, found)):
+            slip = self.diagnosis.slip(step.chain, step.relation, step.side, found) if is_early else None
+            if slip and not (slip.description.key == "slip.formula" and _may_be_a_statement(step)):
                 finding.reason, finding.corrected = slip.description, slip.corrected
                 finding.line = slip.line or finding.line
                 finding.relation = "propto" if slip.description.key == "slip.constant" else finding.relation

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from symbayes.checker import words
 from symbayes.checker.chains import Statement
+from symbayes.checker.cursor import split
+from symbayes.checker.rows import depths
 from symbayes.checker.tokens import Token
 from symbayes.checker.vocabulary import Vocabulary, family_named
 
@@ -22,6 +24,7 @@ def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary)
             _family_alone,
             _bare_posterior,
             _role_in_prose,
+            _bare_conditional,
             _label,
             _prior_as_pi,
             _gibbs_step,
@@ -72,6 +75,18 @@ def _role_in_prose(statement: Statement, vocabulary: Vocabulary) -> None:
     is_figure = all(token.kind == "number" or token.is_("-") for token in statement.sides[1])
     if not (found[1] and role == "posterior" and moment and is_figure):
         statement.guessed.add(0)
+
+
+def _bare_conditional(statement: Statement, vocabulary: Vocabulary) -> None:
+    """θ | y, in brackets or none, is the density p(θ | y)."""
+    left = statement.sides[0]
+    is_enclosed = len(left) > 2 and left[0].is_("(", "[", "\\{") and all(depth for _, depth in list(depths(left))[1:-1])
+    inside = left[1:-1] if is_enclosed else left
+    if statement.relations and len(parts := split(inside, "|")) == 2 and all(parts) and not parts[1][0].is_("_"):
+        if statement.relations[0].text == "~":
+            left[:] = inside
+        else:
+            left[:] = [*_written(["p", "("], left[0].line), *inside, *_written([")"], left[-1].line)]
 
 
 def _label(statement: Statement, vocabulary: Vocabulary) -> None:

@@ -49,6 +49,9 @@ def _beyond(vector: Any, others: Sequence[Any]) -> Any:
 class StrangeLetters:
     def __init__(self, examiner: Examiner) -> None:
         self.examiner, self.oracle = examiner, examiner.oracle
+        self._sizes = [
+            slot.argument for v in self.oracle.model.data for slot in v.form.slots() if slot.keyword == "trials"
+        ]
 
     def explain(self, step: Step) -> Outcome | None:
         left, right = step.left, step.right
@@ -126,6 +129,12 @@ class StrangeLetters:
 
     def _intended(self, step: Step, name: str, meaning: Node) -> Node | None:
         """The name that the working uses elsewhere for this quantity, if the letter looks like a slip for it."""
+        if (
+            any(x.endswith("_new") for x in names(step.chain.head.reading.subject or ONE))
+            and len(name) == 1
+            and meaning in self._sizes
+        ):
+            return None  # the number of further trials
         examiner, sides = self.examiner, (side for s in self.examiner.statements for side in s.sides)
         is_once = sum(any(token.text == _stem(name) for token in side) for side in sides) == 1
         if (

@@ -13,6 +13,7 @@ from symbayes.checker.scope import Let
 from symbayes.checker.tokens import Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.families.forms import Mixture, Named, total_of
+from symbayes.model.variable import Variable
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.tree import (
     DOTS,
@@ -28,6 +29,7 @@ from symbayes.notation.tree import (
     Node,
     Num,
     Pow,
+    Rounded,
     Sym,
     Text,
     call,
@@ -112,20 +114,17 @@ class Meanings:
         is_whole = run.high == count or not names(run.high) <= names(count)
         return [] if is_whole else [(count, run.high), (variable.whole, run)]
 
+    def _with_run(self, items: Sequence[Node], least: int) -> Sequence[Node]:
+        """With y₁, y₂ as the start of the sample."""
+        firsts = [x for x in items if isinstance(x, Index) and names(x) <= self.oracle.data]
+        if len(firsts) < least or firsts != [Index(firsts[0].base, (Num(k + 1),)) for k in range(len(firsts))]:
+            return items
+        run = Big("list", Index(firsts[0].base, (COUNTER,)), COUNTER, ONE, Num(len(firsts)))
+        return [*(item for item in items if item not in firsts), run] if self._shortened(run) else items
+
     def _given(self, items: Sequence[Node], own: set[str]) -> tuple[frozenset[str], Slots]:
         """A statistic stands for its sample, and a member for its group."""
-        firsts = [x for x in items if isinstance(x, Index) and names(x) <= self.oracle.data and len(x.indices) == 1]
-        if (
-            firsts
-            and [x.indices[0] for x in firsts] == [Num(k + 1) for k in range(len(firsts))]
-            and not own & self.oracle.data
-        ):
-            run = Big("list", Index(firsts[0].base, (COUNTER,)), COUNTER, ONE, Num(len(firsts)))
-            items = (
-                [*(item for item in items if item not in firsts), run]
-                if self._shortened(run) and len({x.base for x in firsts}) == 1
-                else items
-            )
+        items = items if own & self.oracle.data else self._with_run(items, least=1)
         slots = self._slots(items)
         found = {*slots.wholes, *(name for part in (*slots.members, *slots.functions) for name in names(part))} & set(
             self.oracle.variables
@@ -140,6 +139,7 @@ class Meanings:
             and item.words != "data"
             and not re.match(r"(?i)rest|all|every|other|comp", item.words)
         ]
+        strangers += [item for item in items if isinstance(item, (Num, Rounded))]
         if strangers and not found & self.oracle.data and not own & self.oracle.data:
             # A name that the model lacks may be a prior's parameter, or the data.
             self.is_guess = True
@@ -155,13 +155,16 @@ class Meanings:
         return frozenset(found - own), slots
 
     def density(self, arguments: Sequence[Node], conditions: Sequence[Node]) -> Node:
-        oracle, slots = self.oracle, self._slots(arguments)
+        oracle, arguments = self.oracle, self._with_run(arguments, least=2)
+        slots = self._slots(arguments)
         parts = [*slots.members, *slots.functions]
         own = {*slots.wholes, *(name for part in parts for name in names(part))} & set(oracle.variables)
         own = (own & oracle.unknowns - set(self._slots(conditions).wholes) or own) if slots.functions else own
         given, after = self._given(conditions, own)
         if not own or (parts and len(arguments) > 1) or slots.has_rest:
             raise Unreadable("cannot tell which of the model's variables this density is of")
+        if len(own) == 1 and own <= oracle.data and own <= set(self._slots(conditions).wholes) and not parts:
+            return self._of_another(oracle.variables[min(own)], given)
         is_sampling = not own & oracle.unknowns and bool(given & oracle.unknowns)
         if is_sampling:
             # Writers often leave some of the parameters out of a likelihood.
@@ -224,6 +227,16 @@ class Meanings:
         for variable, value in (*slots.values, *after.values):
             tree = Let(variable, value, tree)
         return tree
+
+    def _of_another(self, sample: Variable, given: frozenset[str]) -> Node:
+        """In p(y | D), the letter of the sample stands for a further observation."""
+        new = f"{sample.name}_new"
+        if new not in self.oracle.variables or not sample.ranges:
+            raise Unreadable("the same variable is on both sides of the bar")
+        if self.about is None:
+            self.about, self.subject, self.given = (sample.node,), sample.node, given | {sample.name}
+        self.is_guess = True
+        return Let(Sym(new), sample.node, self.oracle.density(frozenset([new]), given | {sample.name}))
 
     def _one_trial(self, outcome: Node, given: frozenset[str]) -> Node:
         """The chance of a success, or of a failure, in one more trial."""
@@ -345,6 +358,8 @@ class Meanings:
         elif random & oracle.data and (given & oracle.unknowns or not self.choose("marginal", 2)):
             tree = self._over_the_data(kind, arguments)
         elif random & oracle.data:
+            if len(set(arguments)) > 1:
+                raise Unreadable("the model gives no formula for two observations together")
             tree = oracle.summary(kind, [self._as_new(argument) for argument in arguments], given)
         elif not random or (kind == "E" and not conditions and self._is_over_the_data(arguments[0])):
             tree = arguments[0] if kind == "E" else Num(0)

@@ -17,7 +17,7 @@ from symbayes.checker.parser import Parsed, parse
 from symbayes.checker.products import INDEX_LETTERS
 from symbayes.checker.scope import FREE, Let
 from symbayes.checker.tokens import Unreadable
-from symbayes.families.forms import Mixture
+from symbayes.families.forms import Mixture, Named
 from symbayes.notation.tree import (
     DOTS,
     IDENTITY,
@@ -373,6 +373,10 @@ class Naming(ABC):
         if stem == "s" and not scripts and len(samples) == 1 and samples[0].form.support.low == NEG_INF:
             (sample,), n = samples, samples[0].ranges[0].count
             divisors = {"n - 1": n - 1, "n": n, "1": ONE}
+            centre = sample.form.fact("mean") if isinstance(sample.form, Named) else None
+            if centre and not names(centre.formula) & oracle.unknowns and self.choose("known mean", 2):
+                squares = sample.over_sample("sum", Pow(sample.node - centre.formula, Num(2)))
+                return call("sqrt", Frac(squares, n)), "the root mean square about the known mean"
             called = list(divisors)[self.choose("divisor", len(divisors))]
             squares = sample.over_sample("sum", Pow(sample.node - call("mean", sample.whole), Num(2)))
             return call(

@@ -308,6 +308,9 @@ class _Parser(SymbolParser):
             ):
                 return call("transpose", base)
             exponent = self._inner(tokens)
+            # σ^{2^{-n}} is typed for (σ²)^{-n}.
+            if isinstance(exponent, Pow) and exponent.base == Num(2) and not self.choose("tower", 2):
+                base, exponent = Pow(base, Num(2)), exponent.exponent
         return call("exp", exponent) if base == Sym("e") and not self.vocabulary.own("e") else Pow(base, exponent)
 
     def _is_tex_script(self, base: Node) -> bool:

@@ -99,19 +99,27 @@ class Reader:
         resolver = Resolver(Reader(self.oracle, self.vocabulary), {}, None, False)
         if isinstance(tree, Apply):
             stem, *scripts = tree.head.name.split("_") if isinstance(tree.head, Sym) else ("",)
-            is_numbered = (
+            is_own = (
                 stem in words.DENSITIES
                 and bool(scripts)
                 and (scripts[0].isdigit() and scripts[0] != "0" or scripts[0] in GREEK and stem not in ("p", "f", "pi"))
             )
             is_simple = all(isinstance(a, (Sym, Pow, Text, Index)) for a in (*tree.arguments, *tree.given))
-            is_numbered |= (
+            is_own |= (
                 stem in ("t", "T", "G", "B", "U", "W")
                 and len(tree.arguments) == 1
                 and not tree.given
                 and not self.oracle.model.values.shapes
             )
-            return is_simple and (is_numbered or (stem in "ghm" and not tree.given) or not resolver.is_meaningful(stem))
+            # L(θ, d) is a loss.
+            is_own |= (
+                stem == "L"
+                and not tree.given
+                and any(
+                    isinstance(a, Sym) and self.is_open(a) and a.name not in words.DATA for a in tree.arguments[1:2]
+                )
+            )
+            return is_simple and (is_own or (stem in "ghm" and not tree.given) or not resolver.is_meaningful(stem))
         assert isinstance(tree, Sym)
         if words.IN_WORDS.fullmatch(tree.name):
             return len(self.oracle.unknowns) > 1

@@ -33,12 +33,27 @@ def rows_of(tokens: list[Token], is_word: Callable[[str], bool], *, plain: bool)
 
 
 def _respelled(tokens: Sequence[Token], is_word: Callable[[str], bool], plain: bool) -> list[Token]:
-    """With a full stop between factors as a product, 0.33… as 0.33, and a family's name in one piece."""
+    """With a full stop between factors as a product, 0.33… as 0.33, names in one piece, and conditions set apart."""
     kept: list[Token] = []
     for k, token in enumerate(tokens):
         before, after = (kept or [token])[-1], tokens[min(k + 1, len(tokens) - 1)]
         if token.is_("dots") and before.kind == "number" and "." in before.text and token.tight:
             continue
+        if token.is_("dots") and [t.kind for t in tokens[k + 1 : k + 3]] == ["sign", "number"] and len(tokens) == k + 4:
+            break  # leads to the number of the equation
+        if (
+            token.space
+            and not before.is_(*OPERATIONS, *OPENERS)
+            and before.kind != "relation"
+            and _starts_condition(tokens[k : k + 8])
+        ):
+            kept.append(Token("sign", "gap", token.line))
+        if (
+            token.kind == before.kind == "word"
+            and before is not token
+            and words.IN_WORDS.fullmatch(before.text + token.text)
+        ):
+            token = kept.pop()._replace(text=before.text + token.text)
         if token.is_(".") and _is_product(before, tokens[k + 1 :], plain):
             token = token._replace(text="*")
         is_split = before is not token and before.kind == token.kind == "word" and token.tight and after.is_("(")
@@ -51,6 +66,20 @@ def _respelled(tokens: Sequence[Token], is_word: Callable[[str], bool], plain: b
             token = kept.pop()._replace(text=before.text + token.text)
         kept.append(token)
     return kept
+
+
+def _starts_condition(tokens: Sequence[Token]) -> bool:
+    """Whether what follows a space, as 0 < θ < 1 or y = 0, 1, … may, is a statement of its own."""
+    k = next((k for k, token in enumerate(tokens) if token.kind == "relation"), 0)
+    if (
+        not k
+        or tokens[0].text == "d"
+        or not all(t.kind in ("word", "number") or t.is_(*"_^',{}", "bar", "hat") for t in tokens[:k])
+    ):
+        return False
+    is_bound = tokens[k].text not in (*CLAIMS, "to")
+    is_one_name = sum(t.kind != "sign" for t in tokens[:k]) <= 1 + sum(t.is_(*"_^,") for t in tokens[:k])
+    return is_one_name and (is_bound or (tokens[0].space > 1 and tokens[0].kind != "number" and tokens[k].text == "="))
 
 
 def _is_product(before: Token, rest: Sequence[Token], plain: bool) -> bool:

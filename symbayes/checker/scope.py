@@ -139,6 +139,13 @@ class Working(World):
         scope.seed, scope.memory, scope.allowance = seed, memory, allowance
         return scope
 
+    def at(self, variable: Node, value: Number) -> Self:
+        """Where the unknown is σ², a value for σ sets that too."""
+        other, square = super().at(variable, value), Pow(variable, Num(2))
+        if type(variable) is Sym and square in other.values:
+            other.values[square] = value * value
+        return other
+
     def terms(self, tree: Big) -> Iterator[Self]:
         for inner in super().terms(tree):
             self.allowance.spend(0.2)

@@ -66,7 +66,7 @@ class Situation:
         return Worlds(self.oracle.extended, self._longest, self._pinned, _Dice(1763))
 
     @cached_property
-    def _worlds(self) -> list[Working]:
+    def worlds(self) -> list[Working]:
         found = [
             Working.of(world, seed, self._memory, self.oracle.allowance)
             for seed, world in enumerate(islice(self._maker.where({}), WORLDS))
@@ -110,7 +110,7 @@ class Situation:
         """Each world with these variables moved about; `outside` the data's or also the prior's bounds, if asked."""
         return [
             Trial([*self._inside(world, varied), *(self._outside(world, varied, outside) if outside else ())])
-            for world in self._worlds
+            for world in self.worlds
         ]
 
     def _inside(self, world: Working, varied: tuple[Node, ...]) -> list[Working]:

@@ -26,13 +26,16 @@ from symbayes.notation.tree import (
     ONE,
     ZERO,
     Add,
+    Big,
     Call,
+    Index,
     Integral,
     Mul,
     Neg,
     Node,
     Num,
     Sym,
+    call,
     children,
     equals,
     names,
@@ -51,6 +54,7 @@ UP_TO_A_CONSTANT = re.compile(
 )
 PLAIN_PRIOR = re.compile(r"uniform|flat|jeffrey|haldane|informative|improper|vague|diffuse|reference", re.I)
 OTHER_DATA = re.compile(r"\b(more|another|additional|further|instead|second (?!moment|deriv|param))", re.I)
+ONE_OBSERVATION = re.compile(r"\b(single|one)[- ](\w+ )?(observation|data|sample|measurement|draw|trial|point)", re.I)
 MOST_PRIOR_LETTERS = 3
 Case = tuple[tuple[Node, Node], ...]
 
@@ -70,6 +74,7 @@ class Suppositions:
             self._own_convention,
             self._special_case,
             self._particular_prior,
+            self._one_observation,
             self._other_data,
         )
         return next(filter(None, (rule(step) for rule in rules)), None)
@@ -90,9 +95,10 @@ class Suppositions:
         return None
 
     def _up_to_a_constant(self, step: Step) -> Outcome | None:
-        """The words before it say that constants are being dropped, or ∝ stands between logarithms."""
+        """The words before it say that constants are being dropped, or ∝ stands between logarithms or exponents."""
         paragraph = _paragraph(step)
-        is_logged = step.relation == "propto" and _is_logged(step.chain.head.reading.tree)
+        is_exponent = isinstance(step.left.raw, Add) and not step.chain.head.reading.is_abstract
+        is_logged = step.relation == "propto" and (is_exponent or _is_logged(step.chain.head.reading.tree))
         if not is_logged and (step.relation != "=" or not UP_TO_A_CONSTANT.search(paragraph)):
             return None
         if not names(step.right.tree) & names(Mul(step.chain.about[0])):
@@ -189,6 +195,24 @@ class Suppositions:
                 self._prior = case
                 return _in_the_case(case)
         return Outcome(UNSURE, say("check.other_case"))
+
+    def _one_observation(self, step: Step) -> Outcome | None:
+        """A working often does one observation before it does a sample."""
+        sample = self.oracle.model.data[0]
+        if not sample.is_plain_sample or not step.chain.head.reading.is_abstract:
+            return None
+        count, lone = sample.ranges[0].count, Index(sample.whole, (Num(2),))
+        parts = list(walk(step.right.raw or ONE))
+        is_bare = Sym(sample.name) in parts and not any(
+            isinstance(part, (Big, Index)) or part == count for part in parts
+        )
+        if not (is_bare and isinstance(count, Sym)):
+            return None
+        case = ((count, ONE), (sample.whole, call("vector", lone, lone)))
+        if not self._holds(step, _given(step.before, case), _given(step.side, case)):
+            return None
+        is_said = ONE_OBSERVATION.search(step.statement.context)
+        return _in_the_case(case[:1]) if is_said else Outcome(UNSURE, say("check.one_observation"))
 
     def _other_data(self, step: Step) -> Outcome | None:
         """Figures that follow "after five more trials" are not for the model's values."""

@@ -213,6 +213,8 @@ class SymbolParser(Cursor):
             and not any(t.is_("|") for t in self.tokens)
         ):
             inside = [*parts[0], opener._replace(text="|"), *parts[1]]
+        if stem in words.DENSITIES and sum(token.is_("‖", "|") for token in inside) == 1:
+            inside = [token._replace(text="|") if token.is_("‖") else token for token in inside]
         if function:
             arguments = tuple(self._inner(part) for part in split(inside, ","))
             if function in ("sum", "prod") and len(arguments) == 1:

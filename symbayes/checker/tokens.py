@@ -34,6 +34,8 @@ class Token(NamedTuple):
     text: str
     line: int
     tight: bool = True
+    # How many spacing commands come before it.
+    space: int = 0
     # Put in by the checker, as a guess at what the author left out.
     is_supplied: bool = False
 
@@ -110,6 +112,7 @@ class Lexer:
 
     def _tokens(self, pending: deque[Raw], plain: bool) -> Iterator[Token]:
         tight = takes_group = False
+        space = 0
         while pending:
             text, line = pending.popleft()
             if text == "{" and pending and pending[0].text == "}" and not takes_group:
@@ -125,14 +128,15 @@ class Lexer:
                 del pending[1]  # braces that only change the spacing, as in a{=}1
                 continue
             takes_group = text in ("^", "_") or (takes_group and text.isspace())
+            space += words.SPACES.get(text, 0)
             if text.isspace() or text in words.IGNORED or text == "{}" or (text in ("~", "~~") and not plain):
                 if text in ("\\left", "\\right") and pending and pending[0].text == ".":
                     pending.popleft()
                 tight = tight and text.startswith("\\") and text[1:].isalpha()
                 continue
             for token in self._read(text, line, pending, plain):
-                yield token._replace(tight=tight)
-                tight = True
+                yield token._replace(tight=tight, space=space)
+                tight, space = True, 0
 
     def _read(self, text: str, line: int, pending: deque[Raw], plain: bool) -> Iterable[Token]:
         if text.startswith("\\") and (found := self._command(text, line, pending)) is not None:
@@ -156,6 +160,8 @@ class Lexer:
             return [Token("other", text, line)]
         if plain and pending and pending[0].text.isdigit():
             text += pending.popleft().text
+        if text.lower() in words.CONNECTIVES and not plain and not self.is_word(text):
+            return [Token("prose", text.lower(), line)]
         if text in ("Lik", "lik", "Like"):
             text = "L"
         return [Token("word", word, line) for word in ([text] if plain else self._split(text))]

@@ -73,6 +73,9 @@ IGNORED = frozenset(
     \enspace \space \hfill \qed \qedhere \blacksquare \square \centering \noindent \displaybreak \hline \mleft
     \smallskip \medskip \bigskip \mathstrut \strut \negthinspace \mright $ \( \)""".split()
 ) | {"\\ ", "\\\n"}
+SPACES = {"\\ ": 1, "\\;": 1, "\\:": 1, "~": 1, "~~": 2, "\\enspace": 2, "\\hspace": 2, "\\hspace*": 2, "\\hfill": 2}
+# English that is typed straight into a formula.
+CONNECTIVES = frozenset("for and where with when then since thus hence otherwise if".split())
 # Commands that go with their argument, and those that leave it behind.
 DROPPED = frozenset(
     r"\label \tag \tag* \hspace \hspace* \vspace \phantom \hphantom \vphantom \color \eqref \ref \onslide".split()
