@@ -14,6 +14,13 @@ POISSON = "x[i] ~ Poisson(lambda), i = 1..n; lambda ~ Gamma(a, b)"
 NORMAL = "y[i] ~ Normal(mu, sigma^2); mu ~ Normal(m, tau^2); sigma^2 ~ InverseGamma(a, b)"
 TABLE = "y[i,j] ~ Normal(mu, 1), i = 1..n, j = 1..m; mu ~ Normal(0, 1)"
 DIRICHLET = "y ~ Multinomial(n, theta); theta ~ Dirichlet(alpha)"
+KNOWN_VARIANCE = "y[i] ~ Normal(mu, sigma^2), i = 1..n; mu ~ Normal(m, tau^2)"
+PRECISION = "y[i] ~ Normal(mu, 1/tau), i = 1..n; mu ~ Normal(m, 1/(kappa*tau)); tau ~ Gamma(a, b)"
+LABELS = "x[i] ~ Categorical(theta), i = 1..n; theta ~ Dirichlet(alpha)"
+GROUPS = "y[i] ~ Poisson(theta[i]), i = 1..n; theta[i] ~ Gamma(a, b), i = 1..n"
+REGRESSION = "y ~ MultivariateNormal(X*beta, sigma^2*Identity); beta ~ MultivariateNormal(m, V)"
+UNIFORM = "x[i] ~ Uniform(0, theta), i = 1..n; theta ~ Pareto(a, c)"
+COUNTED = "y ~ Binomial(n, theta); theta ~ Beta(1, 1); n = 12; y = 0"
 EXAMPLE = "y ~ Normal(mu, 3); mu ~ Normal(0, 6); y = 3"
 
 
@@ -60,12 +67,103 @@ def test_document(path, tmp_path):
         (EXAMPLE, r"$2 \pm 1.96 \sqrt{2} \approx [-0.772, <<4.772;4.872>>]$"),
         (EXAMPLE, r"$H_0 : \mu < 0$, so $P(H_0 | y) \approx <<0.0786;0.0876>>$"),
         (EXAMPLE, r"$\Phi\left(\frac{5.8 - 6.5}{\sqrt{20.5/66}}\right) \approx <<0.1046;0.1146>>$"),
+        (POISSON, r"$\lambda | x \propto \lambda^{a - 1 + \Sigma x_i}.e^{-(b <<+;->> n)\lambda} \ \ \lambda > 0$"),
+        (POISSON, r"$(\lambda | X = x) \sim \mathcal{G}a(a + x_+, b <<+;->> n)$"),
+        (POISSON, r"$\pi\p{\lambda} \propto \lambda^{a <<-;+>> 1} \exp^{-b\lambda}$"),
+        (POISSON, r"$-\log_e p(\lambda) \overset{c}{=} b\lambda <<-;+>> (a - 1) \log\lambda$"),
+        (POISSON, r"$E[{\bf \lambda | x_{1:n-1}}] = (a + \sum_{i=1}^{n-1} x_i)/(b + n <<- 1;+ 1>>)$"),
+        (POISSON, r"$E(\lambda | x_1, x_2) = (a + x_1 + x_2)/(b + <<2;n>>)$"),
+        (POISSON, r"$\sum_i x_i | \lambda \sim \mathrm{Poisson}(<<n;>>\lambda)$"),
+        (POISSON, r"$2b\lambda \sim \chi^2_{<<2;4>>a}$"),
+        (POISSON, r"$\int_0^\infty \lambda^a e^{-b\lambda} = \Gamma(a + 1)/b^{a <<+;->> 1}$"),
+        (POISSON, r"$\int \diff\lambda \, \lambda^a e^{-b\lambda} = \Gamma(a + 1)/b^{a <<+;->> 1}$"),
+        (POISSON, r"$T(x) = \sum x_i$, so $L(\lambda) \propto \lambda^{T(x)} e^{<<-;>>n\lambda}$"),
+        (POISSON, r"$\lambda \sim Ga(a, 1/b)$ gives $\lambda | x \sim Ga(a + \sum x_i, 1/(b + <<n;1>>))$"),
+        (POISSON, r"$\tilde x | x \sim NB(a + \sum x_i, 1/(b + n + <<1;2>>))$"),
+        (POISSON, r"$\arg\max_\lambda \log p(x | \lambda) = <<;2>>\bar x$"),
+        (POISSON, r"$E(\lambda | x) = \frac{b \cdot \text{prior mean} + n \bar x}{b <<+;->> n}$"),
+        (POISSON, "```{math}\n:label: mean\nE(\\lambda) = <<a/b;b/a>>\n```"),
+        (BINOMIAL, r"$p(y | \theta) = C^n_y \theta^y (1 - \theta)^{n <<-;+>> y} \;\; y = 0, \dots, n$"),
+        (
+            BINOMIAL,
+            r"$[\theta | y] \propto [y | \theta] [\theta] \propto \theta^{a + y <<-;+>> 1} (1 - \theta)^{b + n - y - 1}$",
+        ),
+        (BINOMIAL, r"When $a = b$, $E(\theta | y) = (a + y)/(<<2;3>>a + n)$"),
+        (BINOMIAL, r"Dropping constant terms, $\log p(y | \theta) = y \log\theta <<+;->> (n - y) \log(1 - \theta)$"),
+        (BINOMIAL, r"$Posterior\ mean = (a + y)/(a + b <<+;->> n)$"),
+        (BINOMIAL, r"$\Gamma(a + n)/\Gamma(a) = a (a + 1) \cdots (a + n <<-;+>> 1)$"),
+        (BINOMIAL, r"$E((\theta - d)^2) = Var(\theta) <<+;->> (E(\theta) - d)^2$"),
+        (BINOMIAL, r"$\underbrace{a + y}_{u} + 1 = 1 + a + y$, and $E(\theta | y) = u/(a + b <<+;->> n)$"),
+        (KNOWN_VARIANCE, r"$\bar y \sim N(m, \tau^2 + \sigma^2<</n;>>)$"),
+        (KNOWN_VARIANCE, r"$p(y | \mu) \propto \exp(-\sum_i (y^i - \mu)^2/<<2;4>>\sigma^2)$"),
+        (NORMAL, r"$\frac{\partial}{\partial\sigma} \log p(\sigma^2) = -2(a + 1)/\sigma <<+;->> 2b/\sigma^3$"),
+        (PRECISION, r"$\mu^{(t+1)} \sim N((\kappa m + n \bar y)/(\kappa + n), 1/((\kappa <<+;->> n) \tau^{(t)}))$"),
+        (DIRICHLET, r"$\alpha_k' = \alpha_k <<+;->> y_k$, so $E(\theta_k | y) = \alpha_k'/(n + \sum_j \alpha_j)$"),
+        (DIRICHLET, r"$p(y | \theta) = \binom{n}{y_1, \dots, y_K} \prod_k \theta_k^{<<;2>>y_k}$"),
+        (LABELS, r"$p(x | \theta) = \prod_i \prod_k \theta_k^{<<;2>>x_{ik}}$"),
+        (GROUPS, r"$p(y_i) = \frac{b^a \Gamma(a + y_i)}{y_i! \Gamma(a) (b + 1)^{a <<+;->> y_i}}$"),
+        (UNIFORM, r"$x^* = \max_i x_i$, so $\theta | x \sim Pareto(a <<+ n;+ 1>>, \max(c, x^*))$"),
+        (COUNTED, r"The 90\% HPD region is $C \approx [0, <<0.162;0.206>>]$"),
+        (COUNTED, r"A 90\% equal-tailed interval for $\theta$ is $[l, u] = [0.004, <<0.206;0.162>>]$"),
+        (COUNTED, r"Posterior median: $\approx <<0.052;0.071>>$"),
     ],
 )
 def test_notation(model, template):
     right, wrong = (re.sub(r"<<(.*?);(.*?)>>", rf"\{k}", template) for k in (1, 2))
     assert symbayes.check(model, right).verdict == "correct"
     assert symbayes.check(model, wrong).verdict == "wrong"
+
+
+# The notation has to be guessed at, so a false step is unsure rather than wrong.
+@pytest.mark.parametrize(
+    ("model", "template"),
+    [
+        (POISSON, r"$p(\theta | y) \propto \theta^{a - 1 + \sum y_i} e^{-(b <<+;->> n)\theta}$"),
+        (POISSON, r"$P(Z > 0 | x) = 1 - ((b + n)/(b + n <<+;->> 1))^{a + \sum x_i}$"),
+        (POISSON, r"$p(x | D) = \int p(x | \lambda) p(\lambda <<| D;>>) d\lambda$"),
+        (POISSON, r"$P(K = k) = \lambda^k e^{<<-;>>\lambda}/k!$"),
+        (POISSON, r"$\lambda | x \sim \mathrm{Gm}(a + \sum x_i, b <<+;->> n)$"),
+        (POISSON, r"$p(\lambda) \propto \lambda^A e^{B \lambda<<;^2>>}$"),
+        (POISSON, r"$p(\lambda) = \eta \lambda^{a <<-;+>> 1} e^{-b\lambda}$"),
+        (POISSON, r"$\lim_{a \to 0, b \to 0} E(\lambda | x) = <<;2>>\bar x$"),
+        (
+            POISSON,
+            r"$\frac{p(\lambda_1)}{p(\lambda_2)} = (\lambda_1/\lambda_2)^{a <<-;+>> 1} e^{b(\lambda_2 - \lambda_1)}$",
+        ),
+        (BINOMIAL, r"$P(A | B) = P(B | A) P(A)<</P(B);/P(A)>>$"),
+        (BINOMIAL, r"If $X \sim Beta(r, s)$ then $E(X) = r/(r <<+;->> s)$"),
+        (BINOMIAL, r"With a uniform prior, $\theta | y \sim Beta(y <<+ 1;>>, n - y <<+ 1;>>)$"),
+        (BINOMIAL, r"$P(\tilde y = 1 | y) = (a + y)/(a + b <<+;->> n)$"),
+        (
+            KNOWN_VARIANCE,
+            r"<<For a single observation;Then>> $E(\mu | y) = (\tau^2 y + \sigma^2 m)/(\tau^2 + \sigma^2)$",
+        ),
+        (PRECISION, r"$p(\mu, \tau) = NG(\mu, \tau | m, \kappa, <<a, b;b, a>>)$"),
+        (REGRESSION, r"$\nabla_\beta \log p(\beta) = V^{-1} (m <<-;+>> \beta)$"),
+        (REGRESSION, r"$X^T (y - X \hat\beta) + X^T y = <<;2>> X^T y$"),
+        (COUNTED, r"A 90\% credible interval is $C = (0.004, <<0.206;0.306>>)$"),
+    ],
+)
+def test_guessed_notation(model, template):
+    right, wrong = (re.sub(r"<<(.*?);(.*?)>>", rf"\{k}", template) for k in (1, 2))
+    assert symbayes.check(model, right).verdict == "correct"
+    assert symbayes.check(model, wrong).verdict == "unsure"
+
+
+def test_figures_are_passed_over():
+    figure = r"\begin{tikzpicture}\begin{axis}[title={$a = b$}] \node {$y = n$}; \end{axis}\end{tikzpicture}"
+    report = symbayes.check(BINOMIAL, figure + r" \tikz \node {$n = y$}; $E(\theta) = a/(a + b)$")
+    assert [step["verdict"] for step in report.steps] == ["correct"]
+
+
+def test_steps_past_the_limit_on_work_are_unsure(monkeypatch):
+    monkeypatch.setattr("symbayes.checker.work.MOST_PER_STEP", 2000)
+    monkeypatch.setattr("symbayes.checker.work.MOST_PER_CHECK", 3000)
+    easy, hard = r"$E(\theta) = a/(a + b)$", r"$\sum_{j=1}^{9000} j a = 40504500 a$"
+    steps = symbayes.check(BINOMIAL, "\n".join([hard, easy, hard, easy])).steps
+    assert [step["verdict"] for step in steps] == ["unsure", "correct", "unsure", "unsure"]
+    assert "one step" in steps[0]["reason"]
+    assert "one check" in steps[3]["reason"]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from symbayes.checker import words
+from symbayes.checker.brackets import CLAIMS, OPERATIONS, depths
 from symbayes.checker.passages import Passage
-from symbayes.checker.rows import CLAIMS, OPERATIONS, depths, rows_of
+from symbayes.checker.respelling import respelled
+from symbayes.checker.rows import rows_of
 from symbayes.checker.tokens import MOST_TOKENS, Lexer, Token
 from symbayes.errors import SymbayesError
 
@@ -38,7 +40,7 @@ def statements_of(passages: Sequence[Passage], lexer: Lexer) -> list[Statement]:
                 f"line {passage.line}: this formula is past the limit of {MOST_TOKENS:,} symbols, "
                 f"nested {DEEPEST_NESTING} deep"
             )
-        for position, row in enumerate(rows_of(tokens, lexer.is_word, plain=passage.style == "plain")):
+        for position, row in enumerate(rows_of(respelled(tokens, lexer.is_word, plain=passage.style == "plain"))):
             splitter.take(row, passage, is_first=not position)
     for aside in lexer.asides:
         splitter.start("", Passage("", 0, "aside", ""))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
-from symbayes.checker.rows import depths
+from symbayes.checker.brackets import depths
 from symbayes.checker.tokens import Token, Unreadable
 from symbayes.checker.vocabulary import Vocabulary
 from symbayes.notation.tree import (
@@ -13,16 +13,6 @@ from symbayes.notation.tree import (
 )
 
 Choose = Callable[[str, int], int]
-
-
-def split(tokens: Sequence[Token], *signs: str) -> list[list[Token]]:
-    parts: list[list[Token]] = [[]]
-    for token, depth in depths(tokens):
-        if not depth and token.is_(*signs):
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return parts
 
 
 class Cursor(ABC):

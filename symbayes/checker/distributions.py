@@ -6,7 +6,7 @@ import re
 from abc import ABC
 
 from symbayes.checker import named, words
-from symbayes.checker.naming import Naming
+from symbayes.checker.customs import Customs
 from symbayes.checker.runs import collapsed
 from symbayes.checker.tokens import Unreadable
 from symbayes.families.catalogue import CATALOGUE
@@ -17,7 +17,7 @@ from symbayes.notation.tree import ONE, ZERO, Apply, Frac, Index, Mul, Node, Num
 FACTS = {"E": "mean", "Var": "variance", "sd": "variance", "mode": "mode"}
 
 
-class Distributions(Naming, ABC):
+class Distributions(Customs, ABC):
     def _is_scalar(self, x: Node) -> bool:
         """Whether every array in it is taken by one of its entries."""
         if isinstance(x, Index):

@@ -2,47 +2,30 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import product
 
-from symbayes.checker import givens
-from symbayes.checker.aliases import adopt_aliases
-from symbayes.checker.chains import Statement
+from symbayes.checker.brackets import depths
 from symbayes.checker.comparing import TOLERANCE, Comparison, compared
-from symbayes.checker.definitions import Definition, collect
+from symbayes.checker.document import Document
 from symbayes.checker.findings import Finding
-from symbayes.checker.landmarks import landmarks
-from symbayes.checker.left_sides import complete_left_sides
 from symbayes.checker.naming import Reading
-from symbayes.checker.oracle import SOME_CONSTANT, Oracle
-from symbayes.checker.parser import parse
-from symbayes.checker.reading import Reader
-from symbayes.checker.rows import depths
+from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.scope import Computed, Let
 from symbayes.checker.sides import Side, Step
 from symbayes.checker.situations import Situation
 from symbayes.checker.tokens import Token, Unreadable
-from symbayes.checker.vocabulary import Vocabulary
 from symbayes.errors import SymbayesError
-from symbayes.model.model import Model
 from symbayes.notation.tree import (
     ONE,
-    Apply,
-    Big,
     Call,
     Derivative,
     Frac,
-    Index,
     Mul,
     Node,
-    Num,
-    Pow,
     Rounded,
     Sym,
     call,
@@ -53,9 +36,7 @@ from symbayes.notation.tree import (
 from symbayes.steps.blocks import Say
 from symbayes.steps.verdict import Verdict
 
-MOST_EXAMPLES = 4
 MOST_PAIRS = 60
-LONGEST_WORLD = 12
 
 
 def _objective(tokens: list[Token]) -> list[Token]:
@@ -75,162 +56,7 @@ def _objective(tokens: list[Token]) -> list[Token]:
     return rest
 
 
-class Examiner:
-    def __init__(self, model: Model, vocabulary: Vocabulary, statements: Sequence[Statement]) -> None:
-        self.model, self.vocabulary, self.oracle = model, vocabulary, Oracle(model)
-        self.reader = Reader(self.oracle, vocabulary)
-        self._hypotheses = givens.hypotheses_in(statements)
-        self.statements = [s for s in statements if not givens.is_range(s, vocabulary.names) and s.style != "aside"]
-        complete_left_sides(self.statements, vocabulary)
-        asides = [s for s in statements if s.style == "aside" and len(s.relations) == 1]
-        self._collect_definitions(asides)
-        # Letters that are only guessed to be the model's variables, until a step bears the guess out.
-        self.doubted = adopt_aliases(self.statements, self.reader)
-        if self.doubted:
-            self._collect_definitions(asides)
-        self.reader.inferred |= givens.values_named(self.statements, self.reader)
-        self.findings: list[Finding] = []
-        self.mentions = Counter(token.text for s in self.statements for side in s.sides for token in side)
-        self.everything = tuple(
-            variable.whole for variable in self.oracle.extended.variables if variable.name not in self.oracle.data
-        )
-        self.position = 0
-
-    def _collect_definitions(self, asides: Sequence[Statement]) -> None:
-        labels = {
-            k: d for k, d in collect(asides, self.raw, self.reader.is_open).items() if not d.named and "(" not in k
-        }
-        self.reader.definitions = labels | collect(self.statements, self.raw, self.reader.is_open)
-
-    def raw(self, statement: Statement, side: int) -> Node | None:
-        try:
-            return parse(statement.sides[side], self.vocabulary, lambda *_: 0).tree
-        except Unreadable:
-            return None
-
-    def move_to(self, position: int) -> None:
-        """H₀, and a name for a figure such as l or B₀₁, may be given a new meaning for each question."""
-        self.position, statement = position, self.statements[position]
-        line = statement.relations[0].line if statement.relations else 0
-        self.reader.hypotheses = {name: event for name, event in self._hypotheses if event[0].line <= line}
-        for name, options in self._restated.items():
-            self.reader.definitions[name] = min(options, key=lambda d: abs(d.statement.relations[0].line - line))
-
-    @cached_property
-    def _restated(self) -> dict[str, list[Definition]]:
-        def is_passing(name: str, definition: Definition) -> bool:
-            raw = self.raw(definition.statement, definition.side)
-            return bool(re.fullmatch(r"BF?_\d\d", name)) or (raw is not None and not names(raw))
-
-        found: dict[str, list[Definition]] = {
-            name: [] for name, definition in self.reader.definitions.items() if is_passing(name, definition)
-        }
-        for statement in self.statements if found else ():
-            for name, definition in collect([statement], self.raw, self.reader.is_open).items():
-                if name in found and is_passing(name, definition):
-                    found[name].append(definition)
-        return {name: options for name, options in found.items() if len(options) > 1}
-
-    @cached_property
-    def landmarks(self) -> list[Node]:
-        return landmarks(self.oracle)
-
-    @cached_property
-    def _raws(self) -> list[Node]:
-        return [raw for s in self.statements for k in range(len(s.sides)) if (raw := self.raw(s, k))]
-
-    @cached_property
-    def written(self) -> set[str]:
-        """Every name in the working, in the model's spelling if it has one."""
-        return {self.vocabulary.own(name) or name for raw in self._raws for name in names(raw)}
-
-    @cached_property
-    def _longest(self) -> int:
-        entries = (
-            i.value
-            for raw in self._raws
-            for p in walk(raw)
-            if isinstance(p, Index)
-            for i in p.indices
-            if isinstance(i, Num)
-        )
-        return int(max((k for k in entries if k <= LONGEST_WORLD), default=0))
-
-    @cached_property
-    def general(self) -> Situation:
-        values, believed = (
-            self.model.values.empty(),
-            [name for belief in self.model.beliefs for name in belief.parameters],
-        )
-        values.scalars = {k: f for k, f in self.model.values.scalars.items() if k in (*self.model.literals, *believed)}
-        return Situation(self.oracle, values, self._longest, is_general=True)
-
-    @cached_property
-    def _examples(self) -> list[tuple[int, Situation]]:
-        """The model's own values, and then the values after each run of assignments in the working."""
-        stated = replace(self.model.values, scalars=self.oracle.model.values.scalars | self.model.values.scalars)
-        found = [(-1, Situation(self.oracle, stated, self._longest))] if self.model.values else []
-        assigned: list[tuple[Node, Node]] = []
-        runs = [(k, pairs) for k, statement in enumerate(self.statements) if (pairs := self.assignments(statement))]
-        for (k, pairs), following in zip(runs, [*runs[1:], None], strict=False):
-            assigned += pairs
-            is_last = (
-                following is None
-                or any(s.relations and s.style != "inline" for s in self.statements[k + 1 : following[0]])
-                or any(key in dict(assigned) for key, _ in following[1])
-            )
-            if is_last and (values := givens.with_values(stated, assigned, self.oracle)) is not None:
-                found.append((k, Situation(self.oracle, values, self._longest)))
-        return found
-
-    def situations(self) -> Iterator[Situation]:
-        yield self.general
-        nearest = sorted(self._examples, key=lambda e: (e[0] >= 0, e[0] > self.position, abs(e[0] - self.position)))
-        yield from (situation for _, situation in nearest[:MOST_EXAMPLES])
-
-    def assignments(self, statement: Statement) -> list[tuple[Node, Node]]:
-        """n = 10, ȳ = 2.5 or a = b = 1: numbers for the model's constants and data."""
-        if not statement.relations or any(relation.text not in ("=", "approx") for relation in statement.relations):
-            return []
-        raws = [self.raw(statement, k) for k in range(len(statement.sides))]
-        if (
-            raws[-1] is None
-            or names(raws[-1])
-            or any(isinstance(p, Apply) or getattr(p, "name", "") == "dots" for p in walk(raws[-1]))
-        ):
-            return []
-        found = []
-        for tokens, raw in zip(statement.sides[:-1], raws, strict=False):
-            with suppress(Unreadable):
-                tree = (
-                    Sym(own)
-                    if isinstance(raw, Sym) and (own := self.vocabulary.indexed(raw.name))
-                    else next(self.reader.readings(tokens, None)).tree
-                )
-                inner = tree.base if isinstance(tree, Pow) and tree.exponent == Num(2) else tree
-                is_statistic = (
-                    isinstance(tree, Big)
-                    and any(isinstance(p, Index) and tree.index in p.indices for p in walk(tree.body))
-                ) or (isinstance(tree, Call) and tree.name == "mean")
-                if (
-                    (isinstance(inner, Sym) or is_statistic)
-                    and names(tree)
-                    and names(tree) <= {*self.oracle.model.domains, *self.oracle.data}
-                ):
-                    found.append((tree, next(self.reader.readings(statement.sides[-1], None)).tree))
-        return found
-
-    @cached_property
-    def valued(self) -> set[str]:
-        found = set()
-        for _, situation in self._examples:
-            values = situation.values
-            found |= {*values.lists, *values.summarised}.union(*map(names, values.scalars))
-        return found | {"i", "j", "k"} - set(self.oracle.model.domains)
-
-    def is_valued(self, reading: Reading) -> bool:
-        return names(reading.tree) <= self.valued
-
+class Examiner(Document):
     def side(
         self, tokens: list[Token], subject: Node | None, *, conditional: bool = False, as_distribution: bool = False
     ) -> Side:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from symbayes.checker import words
+from symbayes.checker.brackets import CLAIMS
 from symbayes.checker.chains import Statement
 from symbayes.checker.comparing import Comparison
 from symbayes.checker.diagnosis import Diagnosis
@@ -16,7 +17,6 @@ from symbayes.checker.findings import CORRECT, FOLLOWS, GIVEN, UNSURE, WRONG, Fi
 from symbayes.checker.letters import StrangeLetters
 from symbayes.checker.oracle import SOME_CONSTANT
 from symbayes.checker.regions import Claim, judge_region, region_claimed
-from symbayes.checker.rows import CLAIMS
 from symbayes.checker.sides import Chain, Outcome, Side, Step, joined
 from symbayes.checker.suppositions import Suppositions
 from symbayes.checker.tokens import Unreadable

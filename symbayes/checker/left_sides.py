@@ -6,9 +6,8 @@ import re
 from collections.abc import Sequence
 
 from symbayes.checker import words
+from symbayes.checker.brackets import depths, split
 from symbayes.checker.chains import Statement
-from symbayes.checker.cursor import split
-from symbayes.checker.rows import depths
 from symbayes.checker.tokens import Token
 from symbayes.checker.vocabulary import Vocabulary, family_named
 
@@ -20,17 +19,7 @@ POSTERIOR_IS = re.compile(
 
 def complete_left_sides(statements: Sequence[Statement], vocabulary: Vocabulary) -> None:
     for statement in statements:
-        for rule in (
-            _family_alone,
-            _bare_posterior,
-            _role_in_prose,
-            _bare_conditional,
-            _label,
-            _prior_as_pi,
-            _gibbs_step,
-            _primed_name,
-            _group_total,
-        ):
+        for rule in RULES:
             rule(statement, vocabulary)
 
 
@@ -139,3 +128,16 @@ def _gibbs_step(statement: Statement, vocabulary: Vocabulary) -> None:
     )
     if is_bare and is_drawn and len(vocabulary.unknowns) > 1:
         left += _written(["|", "dots"], left[-1].line)
+
+
+RULES = (
+    _family_alone,
+    _bare_posterior,
+    _role_in_prose,
+    _bare_conditional,
+    _label,
+    _prior_as_pi,
+    _gibbs_step,
+    _primed_name,
+    _group_total,
+)

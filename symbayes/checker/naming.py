@@ -1,4 +1,4 @@
-"""What a name in a working means: the working's own definition, the model's name, or custom."""
+"""One reading of a side, and what the names that a working defines for itself mean in it."""
 
 from __future__ import annotations
 
@@ -17,13 +17,9 @@ from symbayes.checker.parser import Parsed, parse
 from symbayes.checker.products import INDEX_LETTERS
 from symbayes.checker.scope import FREE, Let
 from symbayes.checker.tokens import Unreadable
-from symbayes.families.forms import Mixture, Named
 from symbayes.notation.tree import (
     DOTS,
-    IDENTITY,
-    NEG_INF,
     ONE,
-    PI,
     ZERO,
     Apply,
     Big,
@@ -34,8 +30,6 @@ from symbayes.notation.tree import (
     Mul,
     Node,
     Num,
-    Pow,
-    Rounded,
     Sym,
     Text,
     call,
@@ -51,7 +45,6 @@ LARGEST_FORMULA = 30_000
 
 LOCAL_CHOICES = ("slash", "reach", "log")
 
-NEW_MARKS = ("tilde", "new", "∗", "′", "rep", "pred", "*")
 
 UNNAMED = ("c", "C", "K", "k", "Z", "kappa", "A")
 
@@ -103,6 +96,10 @@ class Naming(ABC):
     def _applied(self, tree: Apply) -> Node:
         """The same, for a name with brackets after it."""
 
+    @abstractmethod
+    def known(self, name: str) -> Node | None:
+        """The meaning that the model, or custom, gives a name."""
+
     def choose(self, key: str, count: int) -> int:
         if count > 1 and key in LOCAL_CHOICES:
             self._counts[key] += 1
@@ -110,11 +107,6 @@ class Naming(ABC):
         if count > 1:
             self.asked[key] = count
         return min(self.reading.picks.get(key, 0), count - 1)
-
-    @property
-    def _has_transpose(self) -> bool:
-        """Whether a sample is being written as a vector."""
-        return any(isinstance(part, Call) and part.name == "transpose" for part in walk(self._top))
 
     def _index(self, tree: Node) -> Node:
         is_loose = (
@@ -262,136 +254,3 @@ class Naming(ABC):
             ):
                 return Index(self._definition(other), tuple(map(index, scripts[-cut:])))
         return None
-
-    def known(self, name: str) -> Node | None:
-        """The meaning that the model, or custom, gives a name."""
-        vocabulary, model = self.vocabulary, self.vocabulary.model
-        if own := vocabulary.own(name):
-            return model.abbreviations.get(Sym(own)) or self._bare(own)
-        stem, *scripts = name.split("_")
-        if name == "pi":
-            return PI
-        if name.lower() in words.ROLES:
-            return self.meanings.role(name.lower())
-        if (phrase := self._in_words(name.lower())) is not None:
-            return phrase
-        if stem == "delta" and scripts and any(isinstance(u.form, Mixture) for u in model.unknowns):
-            place = Rounded(scripts[0]) if re.fullmatch(r"-?\d+(\.\d+)?", scripts[0]) else self._name("_".join(scripts))
-            return call("indicator", Compare(("=",), (model.unknowns[0].node, place)))
-        if stem == "I" and len(scripts) < 2 and (model.values.shapes or self._has_transpose):
-            return IDENTITY
-        if square := next(
-            filter(None, (vocabulary.own(n) for n in (f"{name}2", f"{stem}2{''.join(scripts)}", f"{name}sq"))), None
-        ):
-            return call("sqrt", self._bare(square))
-        if (found := re.fullmatch(r"(sigma|tau|s)(?:2|_?sq)(_\w+)?", name)) and (
-            root := vocabulary.own(found[1] + (found[2] or ""))
-        ):
-            return Pow(Sym(root), Num(2))
-        found_custom = self._customary(stem, scripts)
-        if found_custom is not None:
-            self.reading.remarks += [f"{name}: {found_custom[1]}"] if found_custom[1] else []
-            return found_custom[0]
-        return None
-
-    def _in_words(self, name: str) -> Node | None:
-        """The prior mean, the MLE and their like, of the one unknown."""
-        oracle, (unknown, *others) = self.oracle, self.oracle.model.unknowns
-        found = words.IN_WORDS.fullmatch(name)
-        if not found or others:
-            return None
-        self.reading.is_abstract = self.reading.is_guess = True
-        if name == "samplemean":
-            return next((call("mean", v.whole) for v in oracle.model.data if v.is_plain_sample), None)
-        if name == "mle":
-            return oracle.estimate(unknown)
-        self.reading.is_guess = found[1] != "posterior"
-        kind = words.OPERATORS[found[2] or "mode"]
-        return oracle.summary(kind, [unknown.node], frozenset() if found[1] == "prior" else oracle.data)
-
-    def _customary(self, stem: str, scripts: list[str]) -> tuple[Node, str] | None:
-        vocabulary, oracle = self.vocabulary, self.oracle
-        own = vocabulary.own(stem) or (
-            stem.swapcase()
-            if stem.swapcase() in oracle.data or (stem in "nN" and stem.swapcase() in vocabulary.names)
-            else None
-        )
-        sizes = vocabulary.sizes(own) if own else ()
-        if own and not scripts:
-            return self._bare(own), ""
-        if own and sizes and scripts[-1] == "bar":
-            if len(ranges := vocabulary.model.values.ranges_of(own)) == 2 and len(scripts) == 2:
-                inner, outer = (
-                    ranges
-                    if isinstance(ranges[0].count, Index) or scripts[0][-1] == ranges[1].index.name
-                    else ranges[::-1]
-                )
-                each = Index(Sym(own), tuple(r.index for r in ranges))
-                return Let(
-                    outer.index,
-                    self._index(Sym(scripts[0][-1])),
-                    Frac(Big("sum", each, inner.index, ONE, inner.count), inner.count),
-                ), ""
-            return (call("mean", Sym(own)), "") if len(ranges) == 1 and scripts[:-1] in ([], ["n"], ["N"]) else None
-        if (
-            own in oracle.data
-            and len(sizes) == 1
-            and scripts in (["+"], ["*"], ["."], ["bullet"])
-            and (scripts != ["*"] or self.choose("dot", 2))
-        ):
-            return Big("sum", Index(Sym(own or stem), (Sym("_k"),)), Sym("_k"), ONE, sizes[0]), "the total"
-        variable = oracle.variables.get(own or "")
-        is_labels = variable and not variable.is_array and any(s.domain.value.space for s in variable.form.slots())
-        if is_labels and len(sizes) == 1 and re.fullmatch("[a-z]{2}", letters := "".join(scripts)):
-            entry = Index(Sym(own or stem), (self._index(Sym(letters[0])),))
-            return call(
-                "indicator", Compare(("=",), (entry, self._index(Sym(letters[1]))))
-            ), "whether it is in that class"
-        if own in vocabulary.model.domains and scripts in (["prior"], ["old"]):
-            return Sym(own or stem), ""
-        future = f"{own or stem}_new"
-        if (
-            scripts[:1]
-            and scripts[0] in NEW_MARKS
-            and future in {*oracle.variables, *oracle.extended.domains}
-            and scripts[1:] == []
-        ):
-            return (
-                (Sym(own or stem), "the whole sample")
-                if sizes and scripts == ["tilde"] and self.choose("tilde", 2)
-                else (Sym(future), "")
-            )
-        if own and sizes and len(scripts) == 1 and (order := re.fullmatch(r"\((1|n|N)\)|(max|min)", scripts[0])):
-            return call("min" if order[0] in ("(1)", "min") else "max", Sym(own)), ""
-        if own in oracle.unknowns and (label := next((s for s in scripts if s in ("MAP", "ML", "MLE")), None)):
-            unknown = oracle.variables[own or ""]
-            self.reading.is_abstract = True
-            return oracle.summary("mode", [unknown.node], oracle.data) if label == "MAP" else oracle.estimate(
-                unknown
-            ), ""
-        samples = [variable for variable in oracle.model.data if variable.is_plain_sample and not variable.is_array]
-        if stem == "s" and not scripts and len(samples) == 1 and samples[0].form.support.low == NEG_INF:
-            (sample,), n = samples, samples[0].ranges[0].count
-            divisors = {"n - 1": n - 1, "n": n, "1": ONE}
-            centre = sample.form.fact("mean") if isinstance(sample.form, Named) else None
-            if centre and not names(centre.formula) & oracle.unknowns and self.choose("known mean", 2):
-                squares = sample.over_sample("sum", Pow(sample.node - centre.formula, Num(2)))
-                return call("sqrt", Frac(squares, n)), "the root mean square about the known mean"
-            called = list(divisors)[self.choose("divisor", len(divisors))]
-            squares = sample.over_sample("sum", Pow(sample.node - call("mean", sample.whole), Num(2)))
-            return call(
-                "sqrt", Frac(squares, divisors[called])
-            ), f"the sample's standard deviation, with divisor {called}"
-        return None
-
-    def _bare(self, name: str) -> Node:
-        """A sample's letter alone may be the whole of it, one observation, or their total."""
-        values = self.vocabulary.model.values
-        if name not in values.samples or name in values.nested:
-            return Sym(name)
-        index, count = values.samples[name]
-        each = Index(Sym(name), (index,))
-        choice = self.choose("bare", 3)
-        if not choice and (values.shapes or self._has_transpose):
-            return Sym(name)
-        return each if choice < 2 else Big("sum", each, index, ONE, count)

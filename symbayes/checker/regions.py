@@ -8,8 +8,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
+from symbayes.checker.brackets import split
 from symbayes.checker.chains import Statement
-from symbayes.checker.cursor import split
 from symbayes.checker.examiner import Examiner
 from symbayes.checker.findings import CORRECT, UNSURE, WRONG
 from symbayes.checker.sides import Outcome
