@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from symbayes.checker.chains import Statement
 from symbayes.checker.oracle import Oracle
@@ -17,9 +18,8 @@ from symbayes.errors import SymbayesError
 from symbayes.language.sizes import set_sizes
 from symbayes.model.values import Values
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.matrices import is_array
+from symbayes.notation.matrices import fingerprint, is_array
 from symbayes.notation.tree import Big, Call, Index, Node, Rounded, Sym, names, node, rebuilt
-from symbayes.numerics.precision import real
 from symbayes.steps.verdict import agree
 
 SUPPOSING = re.compile(
@@ -69,6 +69,11 @@ def exactly(tree: Node) -> Node:
     return rebuilt(tree, exactly)
 
 
+def _is_borne_out(statistic: Node, figure: Any, values: Values) -> bool:
+    scope = values.scope()
+    return scope.has(statistic) and agree(fingerprint(scope(statistic)), fingerprint(figure), 1e-3)
+
+
 def with_values(base: Values, assigned: Sequence[tuple[Node, Node]], oracle: Oracle) -> Values | None:
     """The model's values with the working's own put over them; None if they do not fit together."""
     values = replace(base.empty(), scalars=dict(base.scalars), lists=dict(base.lists), summaries=dict(base.summaries))
@@ -77,11 +82,7 @@ def with_values(base: Values, assigned: Sequence[tuple[Node, Node]], oracle: Ora
             value, own = Scope({})(exactly(formula)), names(key) & {*oracle.model.domains, *oracle.data}
             name = min(own & set(values.samples) or own)
             if isinstance(key, (Big, Call)):
-                if (
-                    name in values.lists
-                    and values.scope().has(key)
-                    and agree(values.scope().real(key), real(value), 1e-3)
-                ):
+                if name in values.lists and _is_borne_out(key, value, values):
                     continue
                 values.lists.pop(name, None)
                 values.summaries[key] = exactly(formula)

@@ -18,7 +18,21 @@ from symbayes.checker.scope import FREE, Computed, Let
 from symbayes.checker.sides import Outcome, Step
 from symbayes.checker.tokens import Unreadable
 from symbayes.errors import SymbayesError
-from symbayes.notation.tree import ONE, Derivative, Frac, Mul, Node, Sym, call, children, equals, names, size, walk
+from symbayes.notation.tree import (
+    ONE,
+    ZERO,
+    Derivative,
+    Frac,
+    Mul,
+    Node,
+    Sym,
+    call,
+    children,
+    equals,
+    names,
+    size,
+    walk,
+)
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
@@ -91,7 +105,10 @@ class StrangeLetters:
     def _holds(self, step: Step, meanings: Mapping[str, Node]) -> bool:
         changes: dict[Node, Node] = {Sym(FREE + name): tree for name, tree in meanings.items()}
         left, right = (replace(each, tree=substitute(each.tree, changes)) for each in (step.left, step.right))
-        return self.examiner.holds(left, step.relation, right, step.chain.about[0])
+        if not self.examiner.holds(left, step.relation, right, step.chain.about[0]):
+            return False
+        # A value outside the support makes any two densities zero.
+        return not left.is_abstract or not self.examiner.holds(left, "=", Reading(ZERO))
 
     def _is_constant_factor(self, step: Step, strange: Sequence[str]) -> bool:
         """As in p(θ | y) = η θᵃ, where η is whatever makes it true."""

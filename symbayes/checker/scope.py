@@ -52,6 +52,7 @@ from symbayes.steps.worlds import World
 FREE = "?"
 LONGEST_SUM = 20_000
 SERIES_DIGITS = 18
+MOST_REMEMBERED = 20_000
 _MEMBER = Sym("_member")
 # The variable of an integrand, under the name that `floats` gives to its first.
 _X = Sym("0")
@@ -114,6 +115,12 @@ class Memory:
         self._serials: dict[Node, int] = {}
         self._seen: dict[int, tuple[Node, tuple[int, list[Node], bool]]] = {}
 
+    def keep(self, key: Any, result: tuple[Number, Any]) -> None:
+        if len(self.results) > MOST_REMEMBERED:
+            self.results.clear()
+            self._seen.clear()
+        self.results[key] = result
+
     def about(self, tree: Node) -> tuple[int, list[Node], bool]:
         """A number that equal formulas share, the names that its value depends on, and whether any is free."""
         if id(tree) not in self._seen:
@@ -171,9 +178,10 @@ class Working(World):
         values = [self.values.get(x) for x in inputs]
         # An array is known by its identity, which is safe as it is kept along with the result.
         key = serial, mp.prec, has_free and self.seed, *((id(v),) if is_array(v) else v for v in values)
-        if key not in self.memory.results:
-            self.memory.results[key] = compute(), values
-        return self.memory.results[key][0]
+        if (found := self.memory.results.get(key)) is None:
+            found = compute(), values
+            self.memory.keep(key, found)
+        return found[0]
 
     def mean(self, tree: Call) -> Number:
         return self.remembered(tree, lambda: Scope.mean(self, tree))
