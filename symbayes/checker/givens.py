@@ -101,12 +101,13 @@ def with_values(base: Values, assigned: Sequence[tuple[Node, Node]], oracle: Ora
 
 
 def values_named(statements: Sequence[Statement], reader: Reader) -> dict[str, Node]:
-    """In P(Y = k), the letter k is the value of the one observation."""
+    """In P(Y = k), the letter k is the value of the one observation; in P(θ = t), t is θ."""
     found: dict[str, Node] = {}
     for side in (side for statement in statements for side in statement.sides):
         for k in range(len(side) - 4):
             before, left, sign, right, after = side[k : k + 5]
             own = reader.vocabulary.data.get(left.text) or reader.vocabulary.data.get(left.text.swapcase())
+            own = own or reader.vocabulary.unknowns.get(left.text)
             is_framed = before.is_("(", "|", ",") and sign.text == "=" and after.is_(")", "|", ",")
             is_new = right.kind == "word" and right.text not in reader.definitions
             if own and not own.ranges and is_framed and is_new and reader.is_open(Sym(right.text)):

@@ -15,7 +15,7 @@ from symbayes.notation.spelling import GREEK, GREEK_NAMES
 MOST_EXPANSIONS = 2000
 MOST_TOKENS = 20_000
 _RAW = re.compile(
-    r"\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\(?:tag|operatorname|hspace)\*|\\[A-Za-z]+|\\.|#\d|\.\.\.|\d+(?:\.\d+)?|\.\d+|[A-Za-z]+"
+    r"\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\(?:tag|operatorname|hspace)\*|\\[A-Za-z]+|\\\\\*|\\.|#\d|\.\.\.|\d+(?:\.\d+)?|\.\d+|[A-Za-z]+"
     r"|[<>=:~]=|=[:>]|\*\*|->|~~|\s+|.",
     re.S,
 )
@@ -189,7 +189,7 @@ class Lexer:
         if text == "\\\\" and pending and pending[0].text == "*":
             pending.popleft()
         if (
-            text == "\\\\"
+            text in ("\\\\", "\\\\*")
             and len(pending) > 3
             and pending[0].text == "["
             and re.match(r"[-\d.]+(pt|e[mx]|[cm]m|in)", "".join(pending[k].text for k in range(1, 4)))

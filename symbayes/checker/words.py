@@ -43,7 +43,7 @@ SIGNS = _each(
         "dots": r"... … ⋯ \dots \ldots \cdots \dotsc \dotsb \hdots \vdots",
         "pm": r"\pm ±",
         "%": r"\%",
-        "row": r"\\ \cr \newline",
+        "row": r"\\ \\* \cr \newline",
         "gap": r"\quad \qquad",
         "so": r"\Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore ⇒ ⟹ ⇔ ∴ =>",
         "sum": r"\sum ∑",
