@@ -142,6 +142,8 @@ def test_the_global_precision_is_left_alone():
         ("y ~ Binomial(10, p); p ~ Discrete([0.1, 0.3, 0.6, 0.7, 0.9]); y = 6; ask interval(p, 0.7)", "= [0.6, 0.7]"),
         ("y ~ Binomial(40, p); p ~ 0.5*Point(0.5) + 0.5*Beta(2, 2); y = 27; ask hpd(p, 0.9)", "least density"),
         ("y[i] ~ Uniform(0, t); t ~ Pareto(k, b); ask hpd(t, 0.95)", "C = [bₙ, "),
+        ("y ~ MultivariateNormal(X*b, v*Identity(n)); b ~ Flat", "X is n by k"),
+        ("y ~ Binomial(n, p); p ~ Jeffreys", "(1 − wₙ) (1/2),"),
         ("w[i] ~ Normal(mu, 4); mu ~ Normal(0, 1)", "qₙw̄"),
     ],
 )

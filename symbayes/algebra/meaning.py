@@ -73,16 +73,17 @@ def _weighted_average(bench: Bench, posterior: Posterior, section: Section) -> A
         ):
             return None
     name = bench.define(bench.fresh("wq", ["n" if "n" in bench.model.domains else ""]), written)
-    average = Average(name, _with_means(bench, estimate), before.formula, section)
+    prior_mean = before.formula if names(before.formula) else bench.written(old)
+    average = Average(name, _with_means(bench, estimate), prior_mean, section)
     mean = operator("E", posterior.unknown.node, given=bench.model.observed)
-    mixed = Add((Mul((name, average.estimate)), Mul((1 - name, before.formula))))
+    mixed = Add((Mul((name, average.estimate)), Mul((1 - name, prior_mean))))
     bench.confirmed(after.formula, [Step("=", mixed)], Claim(conditions=conditions))
     is_mean = isinstance(average.estimate, Call) and average.estimate.name == "mean"
     section.say(
         "meaning.average",
         estimate=average.estimate,
         is_mean=is_mean,
-        prior_mean=before.formula,
+        prior_mean=prior_mean,
         conditions=stated(bench, before.conditions),
     )
     section.show([equals(mean, after.formula, mixed), *bench.stated([name])])

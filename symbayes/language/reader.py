@@ -30,7 +30,7 @@ from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.matrices import least, shape_of
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Role, Symbols
-from symbayes.notation.tree import Big, Call, Index, Node, Num, Sym, children, names
+from symbayes.notation.tree import Big, Call, Index, Node, Num, Sym, children, names, walk
 
 
 def read_model(
@@ -132,6 +132,10 @@ class _Builder:
         indices = {index.name for variable in variables for index, _ in variable.ranges}
         # A value for n or d that nothing else uses is the dimension's own.
         free = {a.name for a in assignments if a.name not in mentioned and a.listed is None}
+        # So is the n of Identity(n).
+        typed = (part for draw in self.script.draws for part in walk(draw.distribution))
+        sizes = {name for part in typed if isinstance(part, Call) and part.name == "Identity" for name in names(part)}
+        free |= sizes - mentioned - {a.name for a in assignments}
         shapes = Shapes(
             variables, {name: max(rank, 0) for name, rank in ranks.items()}, (taken | counts | indices) - free
         )

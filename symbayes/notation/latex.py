@@ -178,7 +178,7 @@ class LatexPrinter(Printer):
                 return rf"\sqrt{{{self(first)}}}"
             case "log" | "cos" | "sin" if isinstance(first, (Sym, Index, Num)) and self.level(first) == ATOM:
                 return f"{NAMES[name]} {self(first)}"
-            case "log" if isinstance(first, Apply):
+            case "log" if isinstance(first, Apply) or (isinstance(first, Call) and first.name == "binomial"):
                 return rf"\log {self(first)}"
             case "abs" | "det":
                 return self.bracket(self(first), "||")

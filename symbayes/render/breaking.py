@@ -25,6 +25,7 @@ _WIDTHS = {
     **dict.fromkeys((r"\exp", r"\log", r"\sin", r"\cos", r"\tan", r"\dots"), 1.7),
     **dict.fromkeys((r"\max", r"\min"), 2.1),
     **dict.fromkeys((r"\bar", r"\hat", r"\tilde", r"\overline", r"\mathrm", r"\mathbf", r"\text", r"\operatorname"), 0),
+    **dict.fromkeys(("r", "s", "c", "e", "f"), 0.48),
     r"\sum": 1.7,
     r"\prod": 1.6,
     r"\int": 1.2,

@@ -9,7 +9,7 @@ from symbayes.notation.tree import Node
 from symbayes.render.document import Document
 from symbayes.render.page import Item, Page
 from symbayes.render.panels import columns_for, in_drawing_order, legend_of, pen_of
-from symbayes.render.rows import LINE, Row, Rows
+from symbayes.render.rows import LINE, Row, Rows, is_broken
 from symbayes.render.templates import Templates
 from symbayes.steps.blocks import Chain, Display, Figure
 from symbayes.steps.plots import Ruler, Series
@@ -35,8 +35,9 @@ class LatexPage(Page):
     def chains(self, chains: Sequence[Chain], stop: str) -> list[Row]:
         return [row._replace(reason=self.phrase(row.reason or "")) for row in self.rows.chains(chains, stop)]
 
-    def display(self, displays: Sequence[Display], stop: str) -> list[str]:
-        return self.rows.display(displays, stop)
+    def display(self, displays: Sequence[Display], stop: str) -> Item:
+        rows = self.rows.display(displays, stop)
+        return {"rows": rows, "broken": is_broken(rows)}
 
     def figure(self, figure: Figure) -> Item:
         plots = [

@@ -12,7 +12,7 @@ from symbayes.notation.tree import Node
 from symbayes.render.breaking import width
 from symbayes.render.document import Document
 from symbayes.render.page import Item, Page
-from symbayes.render.rows import LINE, Row, Rows
+from symbayes.render.rows import LINE, Row, Rows, is_broken
 from symbayes.render.templates import Templates
 from symbayes.steps.blocks import Chain, Display, Figure
 
@@ -83,8 +83,9 @@ class MarkdownPage(Page):
             parts += [*map(self.rows.printer.small, spans)] if is_formula else [rf"\text{{{escape(''.join(spans))}}}"]
         return "".join(parts)
 
-    def display(self, displays: Sequence[Display], stop: str) -> list[str]:
-        return list(map(safe, self.rows.display(displays, stop)))
+    def display(self, displays: Sequence[Display], stop: str) -> Item:
+        rows = self.rows.display(displays, stop)
+        return {"rows": list(map(safe, rows)), "broken": is_broken(rows)}
 
     def figure(self, figure: Figure) -> Item:
         return {"address": self.address(figure)}

@@ -57,7 +57,7 @@ class Page(ABC):
             elif isinstance(run[0], Chain):
                 yield {"kind": "chains", "rows": self.chains([chain for chain in run if chain.steps] or run, stop)}
             elif isinstance(run[0], Display):
-                yield {"kind": "display", "rows": self.display(run, stop), "boxed": run[0].boxed}
+                yield {"kind": "display", "boxed": run[0].boxed, **self.display(run, stop)}
             elif isinstance(run[0], Listing):
                 yield {"kind": "listing", "rows": [self.phrase(item) for listing in run for item in listing.items]}
             elif isinstance(run[0], Figure):
@@ -81,7 +81,7 @@ class Page(ABC):
     def chains(self, chains: Sequence[Chain], stop: str) -> Any: ...
 
     @abstractmethod
-    def display(self, displays: Sequence[Display], stop: str) -> Any: ...
+    def display(self, displays: Sequence[Display], stop: str) -> Item: ...
 
     def figure(self, figure: Figure) -> Item:
         return {}

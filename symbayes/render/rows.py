@@ -26,6 +26,10 @@ class Row(NamedTuple):
         return self.right.startswith(r"\qquad")
 
 
+def is_broken(rows: Sequence[str]) -> bool:
+    return any(Row("", row).continues for row in rows)
+
+
 class Rows:
     def __init__(self, line: float = LINE, *, uses_e: bool) -> None:
         self.line, self.printer = line, LatexPrinter(uses_e=uses_e)

@@ -10,7 +10,7 @@ from typing import Any
 
 from symbayes.notation.tree import Node
 from symbayes.notation.unicode import unicode
-from symbayes.render.page import Page
+from symbayes.render.page import Item, Page
 from symbayes.steps.blocks import Chain, Display
 
 WIDTH = 96
@@ -67,7 +67,7 @@ class TextPage(Page):
                     lines[-1] += " " * gap + f"[{reason}]"
         return lines
 
-    def display(self, displays: Sequence[Display], stop: str) -> list[str]:
+    def display(self, displays: Sequence[Display], stop: str) -> Item:
         lines: list[str] = []
         for display in displays:
             start = len(lines)
@@ -82,7 +82,7 @@ class TextPage(Page):
                     lines[-1] += "   " + shown
                 else:
                     lines += _wrapped(shown, WIDTH - 6, "    ")
-        return lines
+        return {"rows": lines}
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

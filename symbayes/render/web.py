@@ -12,7 +12,7 @@ from symbayes.render.document import Document
 from symbayes.render.images import data_address
 from symbayes.render.mathml import font_for, mathml
 from symbayes.render.page import Item, Page
-from symbayes.render.rows import Row, Rows
+from symbayes.render.rows import Row, Rows, is_broken
 from symbayes.render.templates import Templates
 from symbayes.render.text import TextPage
 from symbayes.steps.blocks import Chain, Display, Figure
@@ -57,9 +57,10 @@ class WebPage(Page):
         versions = self._versions(*(rows.chains(chains, stop) for rows in (self.wide, self.narrow)))
         return {name: list(map(cells, rows)) for name, rows in versions.items()}
 
-    def display(self, displays: Sequence[Display], stop: str) -> dict[str, list[str]]:
+    def display(self, displays: Sequence[Display], stop: str) -> Item:
         versions = self._versions(*(rows.display(displays, stop) for rows in (self.wide, self.narrow)))
-        return {name: [mathml(row, display=True) for row in rows] for name, rows in versions.items()}
+        typeset = {name: [mathml(row, display=True) for row in rows] for name, rows in versions.items()}
+        return {"rows": typeset, "broken": [name for name, rows in versions.items() if is_broken(rows)]}
 
     def _versions(self, wide: Any, narrow: Any) -> dict[str, Any]:
         return {"any": wide} if wide == narrow else {"wide": wide, "narrow": narrow}
