@@ -12,6 +12,10 @@ from typing import Any
 
 from mpmath import mp
 
+from symbayes.compose.export import as_json, as_mpmath
+from symbayes.compose.notation import in_notation
+from symbayes.compose.side_by_side import Column, side_by_side
+from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError
 from symbayes.model.model import Model
 from symbayes.notation.evaluate import Missing
@@ -20,10 +24,6 @@ from symbayes.notation.tree import Group, Node, names
 from symbayes.notes import Notes, notes_for
 from symbayes.numerics.precision import Real, real
 from symbayes.render.document import Document
-from symbayes.render.export import as_json, as_mpmath
-from symbayes.render.notation import in_notation
-from symbayes.render.side_by_side import Column, side_by_side
-from symbayes.render.style import Style
 from symbayes.shown import Shown, chosen
 from symbayes.steps.blocks import Figure
 

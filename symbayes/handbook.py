@@ -8,15 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from symbayes.compose.notation import applicable
+from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError
 from symbayes.files import make_folder, write_whole
 from symbayes.notes import notes_for
 from symbayes.render.document import Document
 from symbayes.render.latex import LatexPage
-from symbayes.render.notation import applicable
 from symbayes.render.page import Page
 from symbayes.render.pdf import NoTeX, compiled
-from symbayes.render.style import Style
 from symbayes.render.web import WebPage, whole_page
 from symbayes.steps.blocks import say
 

@@ -12,6 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.posterior import derive_posterior
+from symbayes.compose.export import Distribution, as_json, as_mpmath, exported
+from symbayes.compose.glossary import with_glossary
+from symbayes.compose.lecture import Lecture
+from symbayes.compose.notation import in_notation
+from symbayes.compose.pairs import ConjugatePair, conjugate_pair
+from symbayes.compose.quotes import macros, quote_of_answer, quotes_of
+from symbayes.compose.several import marginal_of
+from symbayes.compose.side_by_side import summary_of
+from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.files import read_text
 from symbayes.joint.posterior import JointPosterior
@@ -25,15 +34,6 @@ from symbayes.notation.source import source
 from symbayes.notation.spelling import GREEK_NAMES
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.render.document import Document
-from symbayes.render.export import Distribution, as_json, as_mpmath, exported
-from symbayes.render.glossary import with_glossary
-from symbayes.render.lecture import Lecture
-from symbayes.render.notation import in_notation
-from symbayes.render.pairs import ConjugatePair, conjugate_pair
-from symbayes.render.quotes import macros, quote_of_answer, quotes_of
-from symbayes.render.several import marginal_of
-from symbayes.render.side_by_side import summary_of
-from symbayes.render.style import Style
 from symbayes.render.templates import standard
 from symbayes.shown import Shown, chosen
 from symbayes.steps.blocks import Block, Figure
@@ -180,13 +180,13 @@ class Notes(Shown):
 
     def python(self) -> str:
         """The update as Python functions of the data."""
-        from symbayes.render.programs import program
+        from symbayes.programs import program
 
         return program(self._answerer, "python")
 
     def r(self) -> str:
         """The update as R functions of the data."""
-        from symbayes.render.programs import program
+        from symbayes.programs import program
 
         return program(self._answerer, "r")
 

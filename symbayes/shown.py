@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
+from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.files import make_folder, refuse_to_overwrite, write_whole
 from symbayes.formats import format_of
@@ -18,7 +19,6 @@ from symbayes.notation.source import source
 from symbayes.render.document import Document
 from symbayes.render.images import data_address, image_of
 from symbayes.render.latex import LatexPage
-from symbayes.render.style import Style
 from symbayes.render.text import TextPage
 from symbayes.steps.blocks import Figure
 

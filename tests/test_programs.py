@@ -21,7 +21,7 @@ import symbayes
 from symbayes.errors import SymbayesError
 from symbayes.notation.matrices import Groups
 from symbayes.notation.tree import ONE, Big, Sym
-from symbayes.render.programs import program
+from symbayes.programs import program
 
 # The tests share their derivations and one run of R.
 pytestmark = pytest.mark.xdist_group("programs")
@@ -374,7 +374,7 @@ def test_what_cannot_be_exported_exactly_is_refused(model, reason):
 
 def test_the_bytes_do_not_depend_on_the_order_of_sets():
     model = BEYOND["a table"]
-    script = "import sys, symbayes, symbayes.render.programs as p\n"
+    script = "import sys, symbayes, symbayes.programs as p\n"
     script += "print(p.program(symbayes.derive(sys.argv[1])._answerer, 'python'), end='')"
     environment = {**os.environ, "PYTHONHASHSEED": "1"}
     done = subprocess.run([sys.executable, "-c", script, model], env=environment, capture_output=True, text=True)

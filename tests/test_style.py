@@ -69,6 +69,7 @@ def test_notation(notes):
 def test_two_names_can_be_swapped_and_members_follow_their_vector():
     text = symbayes.derive("y ~ Binomial(n, p); p ~ Beta(a, b)").text(notation={"a": "b", "b": "a", "p": "θ"})
     assert "aₙ = b + y" in text and "p(θ | y)" in text
+    assert "f(p | y)" in symbayes.derive(SYMBOLIC).text(notation={"theta": "p"})
     renamed = symbayes.derive(model("regression_known_variance")).text(notation={"beta": "gamma"})
     assert "β" not in renamed and "γ₂" in renamed
 

@@ -1,1 +1,1 @@
-"""The document, its line breaking, and the templates that give it words."""
+"""Setting a document in each format: line breaking, pictures and templates."""

@@ -16,7 +16,8 @@ DENSITY_LETTERS = ("p", "f", "pi", "g")
 
 def respelling(model: Model, letter: str | None = None, taken: set[str] | None = None) -> Callable[[Node], Node]:
     """p(p | y) would confuse, so there densities are f; and a lone sigma2 that is never squared is σ²."""
-    letter = letter or next((letter for letter in DENSITY_LETTERS if letter not in (taken or model.names)), "p")
+    taken = taken or model.names
+    letter = letter or next((letter for letter in DENSITY_LETTERS if letter not in taken), "p")
     parts = [part for variable in model.variables for formula in variable.form.formulas() for part in walk(formula)]
     raised = {part.base for part in parts if isinstance(part, Pow)}
     variances = {
@@ -29,7 +30,7 @@ def respelling(model: Model, letter: str | None = None, taken: set[str] | None =
         )
         if found and Sym(name) not in raised and any(Sym(name) in walk(variance) for variance in variances):
             root = found[1] + (f"_{found[2]}" if found[2] else "")
-            if not {root, f"{root}1", f"{root}_1"} & model.names:
+            if not {root, f"{root}1", f"{root}_1"} & taken:
                 squares[Sym(name)] = Pow(Sym(root), TWO)
 
     def spelled(tree: Node) -> Node:

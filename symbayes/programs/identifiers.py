@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable
 
 from symbayes.notation.spelling import GREEK_NAMES
 from symbayes.notation.tree import Apply, Call, Frac, Index, Node, Num, Pow, Sym, Text
-from symbayes.render.programs.printers import Language, printer_for
+from symbayes.programs.printers import Language, printer_for
 
 _HELPERS = "normalised log_power log_add log_gamma log_beta log_choose log_normal_cdf abs max min sum "
 # R looks past a number when it needs a function, so the everyday c, t, beta and gamma can stay.

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.detail import parents_of
 from symbayes.algebra.posterior import Posterior
+from symbayes.compose.detail import definitions_for
+from symbayes.compose.statement import censoring
 from symbayes.families.forms import Form, Named, Transformed, Truncated
 from symbayes.model.model import Model
 from symbayes.model.variable import Variable
 from symbayes.notation.tree import Node, equals
 from symbayes.questions.answers import Answerer
-from symbayes.render.detail import definitions_for
-from symbayes.render.statement import censoring
 
 
 class ConjugatePair(NamedTuple):

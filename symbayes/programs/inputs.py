@@ -12,7 +12,7 @@ from symbayes.model.model import Model
 from symbayes.notation.evaluate import root_of
 from symbayes.notation.matrices import leaves
 from symbayes.notation.tree import TWO, Index, Node, Pow, Sym, names, walk
-from symbayes.render.programs.identifiers import Identifiers
+from symbayes.programs.identifiers import Identifiers
 
 MOST_DEFAULT_ENTRIES = 25
 

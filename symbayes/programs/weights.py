@@ -34,9 +34,9 @@ from symbayes.notation.tree import (
     times,
     walk,
 )
-from symbayes.render.programs.identifiers import plain_name
-from symbayes.render.programs.ledger import Ledger
-from symbayes.render.programs.printers import Unexportable
+from symbayes.programs.identifiers import plain_name
+from symbayes.programs.ledger import Ledger
+from symbayes.programs.printers import Unexportable
 
 LARGEST_MILD_POWER = 8
 MILD_FUNCTIONS = ("sqrt", "abs", "max", "min", "sin", "cos", "transpose", "inv", "vector")

@@ -11,10 +11,10 @@ from symbayes.notation.matrices import is_array
 from symbayes.notation.source import source
 from symbayes.notation.tree import Node, Sym, names
 from symbayes.numerics.precision import is_exact
-from symbayes.render.programs.inputs import Input
-from symbayes.render.programs.ledger import Ledger
-from symbayes.render.programs.printers import Unexportable, printer_for
-from symbayes.render.programs.values import number
+from symbayes.programs.inputs import Input
+from symbayes.programs.ledger import Ledger
+from symbayes.programs.printers import Unexportable, printer_for
+from symbayes.programs.values import number
 
 
 @dataclass

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from symbayes.algebra.conclusions import distributed_as
+from symbayes.compose.values import given_values, origins, prior_parameters, statistics_in, worked_names
 from symbayes.errors import SymbayesError
 from symbayes.families.forms import Compound, Custom, Named
 from symbayes.joint.elimination import Link
@@ -15,7 +16,6 @@ from symbayes.model.variable import Variable
 from symbayes.notation.functions import density_of
 from symbayes.notation.tree import DOTS, ONE, Compare, Group, equals, walk
 from symbayes.questions.arithmetic import Arithmetic
-from symbayes.render.values import given_values, origins, prior_parameters, statistics_in, worked_names
 from symbayes.steps.blocks import Listing, Say, Section, say
 
 

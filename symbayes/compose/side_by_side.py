@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.posterior import Posterior
+from symbayes.compose.respelling import mapped, respelling
+from symbayes.compose.several import marginal_of
+from symbayes.compose.statement import statement_of, without_working
+from symbayes.compose.values import given_values
 from symbayes.laws.joint import JointLaws
 from symbayes.laws.law import Law
 from symbayes.model.model import Model
@@ -17,11 +21,7 @@ from symbayes.numerics.precision import Real, decimal_string
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.questions.intervals import pieces_of
 from symbayes.render.document import Document
-from symbayes.render.respelling import mapped, respelling
-from symbayes.render.several import marginal_of
-from symbayes.render.statement import statement_of, without_working
 from symbayes.render.templates import spans
-from symbayes.render.values import given_values
 from symbayes.steps.blocks import Block, Figure, Say, Section, Table, say
 
 # In characters.

@@ -8,7 +8,7 @@ from symbayes.algebra.bench import Bench
 from symbayes.algebra.conditions import is_evident
 from symbayes.families.forms import Form, Named, Truncated
 from symbayes.notation.tree import ZERO, Call, Compare, Frac, Mul, Node, Num, call, names, walk
-from symbayes.render.programs.results import Result, members_of
+from symbayes.programs.results import Result, members_of
 
 
 def side_conditions(result: Result, bench: Bench) -> list[Compare]:

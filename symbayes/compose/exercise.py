@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from symbayes.compose.statement import without_working
+from symbayes.compose.values import about_the_future, given_values, origins, statistics_in
 from symbayes.families.forms import Points
 from symbayes.notation.tree import DOTS, Node, walk
 from symbayes.questions.arithmetic import Arithmetic
-from symbayes.render.statement import without_working
-from symbayes.render.values import about_the_future, given_values, origins, statistics_in
 from symbayes.steps.blocks import Listing, Say, Section, Table, say
 
 # A student needs every value, so lists run longer than in notes.

@@ -12,7 +12,7 @@ from symbayes.model.model import Model
 from symbayes.model.variable import Variable
 from symbayes.notation.source import source
 from symbayes.notation.tree import DOTS, Node, Sym, names
-from symbayes.render.programs.results import Result, members_of, placement_of
+from symbayes.programs.results import Result, members_of, placement_of
 
 MOST_LISTED_POINTS = 8
 

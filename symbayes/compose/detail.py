@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from symbayes.compose.respelling import formulas_in
 from symbayes.notation.tree import TWO, Apply, Compare, Index, Node, Pow, Sym, equals, walk
-from symbayes.render.respelling import formulas_in
 from symbayes.steps.blocks import Block, Chain, Display, Figure, Listing, Say, Section, Step, Table, say
 
 # Sentences that bring in symbols of their own, without which the section's result could not be read.

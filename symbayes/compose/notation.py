@@ -3,29 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from symbayes.algebra.bench import written_out
+from symbayes.compose.respelling import formulas_in, mapped, respelling
+from symbayes.compose.spellings import spelled
+from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.model.model import Model
 from symbayes.notation.latex import latex
 from symbayes.notation.spelling import ACCENTS, GREEK, GREEK_NAMES
 from symbayes.notation.tree import PI, TWO, Apply, Call, Index, Node, Pow, Spelled, Sym, names, rebuilt, walk
-from symbayes.render.respelling import formulas_in, mapped, respelling
-from symbayes.render.style import Style
 
 DENSITY = "density"
-LONGEST_SPELLING = 200
-# A spelling goes into documents as it stands, so it may hold nothing but the mathematics of one symbol.
-COMMANDS = {
-    *GREEK,
-    *("varepsilon vartheta varpi varrho varsigma varphi ell hbar imath jmath aleph partial nabla infty".split()),
-    *("ast star dagger ddagger circ bullet prime top perp mid cdot sharp flat".split()),
-    *("hat bar tilde dot ddot vec check breve widehat widetilde overline underline".split()),
-    *("mathrm mathbf mathit mathsf mathtt mathcal mathbb mathfrak boldsymbol text".split()),
-}
-_TAKES_ARGUMENT = r"(?:[_^]|\\(?:hat|bar|tilde|d?dot|vec|check|breve|wide\w+|\w+line|math\w+|boldsymbol|text)\b)"
 LETTERS = {"Beta": "B", "Gamma": "Gamma", "Phi": "Phi", "phi": "phi", "digamma": "psi", "gamma_below": "G"}
 _NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)(\^2)?")
 
@@ -56,7 +47,7 @@ def _heads(formulas: Iterable[Node]) -> set[str]:
 
 
 def notation_for(
-    choices: Mapping[str, str], formulas: Iterable[Node], entries: Mapping[Node, Node]
+    choices: Mapping[str, str], formulas: Sequence[Node], entries: Mapping[Node, Node]
 ) -> Callable[[Node], Node]:
     """`formulas` are all those of the document. `entries` are the names, such as θ₁, that stand for part of another."""
     parts = {part for formula in formulas for part in walk(formula)}
@@ -69,7 +60,7 @@ def notation_for(
         if old is None or not isinstance(root, Sym) or root.name not in used:
             advice = did_you_mean(key, used) or f"; the symbols are {', '.join(sorted(used))}"
             raise SymbayesError(f"notation: there is no symbol {key} in these notes{advice}")
-        new = _named(value) or _spelled(root.name, value)
+        new = _named(value) or spelled(root.name, value)
         if isinstance(old, Pow) and isinstance(new, Pow):
             old, new = old.base, new.base
         (squares if isinstance(old, Pow) else changes)[old] = new
@@ -77,7 +68,9 @@ def notation_for(
         stem, _, accent = name.rpartition("_")
         if accent in ACCENTS and isinstance(plain := changes.get(Sym(stem)), Sym):
             changes.setdefault(Sym(name), _accented(plain, name, accent))
-    _refuse_clashes({**changes, **squares}, used | ({"pi"} if PI in parts else set()) | _heads(parts))
+    # Densities give up the letter p to any name that wants it.
+    letters = (used | _heads(parts)) - ({"p"} - set().union(*map(names, formulas)))
+    _refuse_clashes({**changes, **squares}, letters | ({"pi"} if PI in parts else set()))
     # A square's new name stands apart until the end, so that two symbols can be swapped.
     stand_ins: dict[Node, Node] = {old: Sym(f" {k}") for k, old in enumerate(squares)}
     changes |= {stand_ins[old]: new for old, new in squares.items()}
@@ -124,43 +117,6 @@ def _named(text: str) -> Node | None:
     plain = _ascii(text)
     found = _NAME.fullmatch(plain[1:] if plain[:1] == "\\" and plain[1:] in GREEK else plain)
     return found and (Pow(Sym(found[1]), TWO) if found[2] else Sym(found[1]))
-
-
-def _spelled(name: str, text: str) -> Spelled:
-    text = "".join(f"\\{GREEK_NAMES[c]} " if c in GREEK_NAMES else c for c in text).strip().strip("$")
-    if fault := _fault_in(text):
-        raise SymbayesError(f"notation: {text[:LONGEST_SPELLING]} cannot be the spelling of {name}: {fault}")
-    return Spelled(name, text)
-
-
-def _fault_in(text: str) -> str | None:
-    if not 0 < len(text) <= LONGEST_SPELLING:
-        return f"it must have from 1 to {LONGEST_SPELLING} characters"
-    if strange := [command for command in re.findall(r"\\([A-Za-z]+|.?)", text) if command not in COMMANDS]:
-        return f"\\{strange[0]} is not a letter, an accent or a font{did_you_mean(strange[0], COMMANDS)}"
-    if stray := re.search(r"[^A-Za-z0-9\\{}_^'*+,.()\- ]", text):
-        return f"it may not hold {stray[0]}"
-    if re.search(rf"{_TAKES_ARGUMENT}\s*(?:[}}_^']|$)|^\s*[_^']|\\text\s*(?!\{{[A-Za-z0-9 .,\-]*\}})", text):
-        return "a subscript, accent or font lacks its argument"
-    # Innermost groups first, each reduced to one letter.
-    flat = re.sub(r"\\[A-Za-z]+", "x", text).replace(" ", "")
-    while True:
-        if re.search(r"_[^{}](?:\^[^{}]|'*)_|(?:\^[^{}]|')(?:_[^{}])?\^|\^[^{}](?:_[^{}])?'", flat):
-            return "it has two subscripts or two superscripts"
-        if (shorter := re.sub(r"\{[^{}]*\}", "x", flat)) == flat:
-            break
-        flat = shorter
-    if set(flat) & set("{}"):
-        return "its braces do not match"
-    return None if _is_one_symbol(text) else "it must be one symbol, as a sum or product would change the formulas"
-
-
-def _is_one_symbol(text: str) -> bool:
-    """Whether a single letter or word is left when the scripts, accents and fonts are taken off."""
-    text = re.sub(r"\\(?:text|mathrm)\s*\{[A-Za-z][A-Za-z0-9 ]*\}", "x", text)
-    group = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-    bare = re.sub(rf"[_^]\s*(?:{group}|\\[A-Za-z]+(?:{group})?|.)|'", "", text)
-    return bool(re.fullmatch(r"\\[A-Za-z]+|[A-Za-z]", re.sub(rf"{_TAKES_ARGUMENT}|[{{}}\s]", "", bare)))
 
 
 def _accented(new: Sym, name: str, accent: str) -> Node:

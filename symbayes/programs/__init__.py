@@ -7,14 +7,14 @@ from functools import partial
 from typing import Literal
 
 from symbayes.errors import SymbayesError
+from symbayes.programs.describing import model_lines
+from symbayes.programs.function import Function, Writer
+from symbayes.programs.identifiers import Identifiers
+from symbayes.programs.inputs import Inputs
+from symbayes.programs.layout import WIDTH, commented, folded, one_line
+from symbayes.programs.printers import Unexportable
+from symbayes.programs.results import results_of
 from symbayes.questions.answers import Answerer
-from symbayes.render.programs.describing import model_lines
-from symbayes.render.programs.function import Function, Writer
-from symbayes.render.programs.identifiers import Identifiers
-from symbayes.render.programs.inputs import Inputs
-from symbayes.render.programs.layout import WIDTH, commented, folded, one_line
-from symbayes.render.programs.printers import Unexportable
-from symbayes.render.programs.results import results_of
 from symbayes.render.templates import layouts
 
 TEMPLATES = {"python": "update.py.jinja", "r": "update.R.jinja"}

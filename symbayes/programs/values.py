@@ -14,7 +14,7 @@ from symbayes.notation.printer import decimal_of
 from symbayes.notation.symbols import Expr
 from symbayes.notation.tree import Node
 from symbayes.numerics.precision import Number
-from symbayes.render.programs.printers import Idiom, Unexportable, idiom
+from symbayes.programs.printers import Idiom, Unexportable, idiom
 
 LARGEST_EXACT_INTEGER = 2**53
 

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 
 from symbayes.algebra.meaning import vague_limit, weighted_average
 from symbayes.algebra.posterior import Posterior
+from symbayes.compose import detail
+from symbayes.compose.exercise import problem_of, task_for
+from symbayes.compose.glossary import with_glossary
+from symbayes.compose.notation import in_notation
+from symbayes.compose.respelling import formulas_in
+from symbayes.compose.several import sections_of
+from symbayes.compose.statement import statement_of
+from symbayes.compose.style import Style
+from symbayes.compose.values import about_the_future, with_the_data
 from symbayes.errors import SymbayesError
 from symbayes.laws.joint import JointLaws
 from symbayes.model.model import Model
 from symbayes.notation.tree import Node
 from symbayes.questions.answers import Answerer, Worked
-from symbayes.render import detail
 from symbayes.render.document import Document
-from symbayes.render.exercise import problem_of, task_for
-from symbayes.render.glossary import with_glossary
-from symbayes.render.notation import in_notation
-from symbayes.render.respelling import formulas_in
-from symbayes.render.several import sections_of
-from symbayes.render.statement import statement_of
-from symbayes.render.style import Style
-from symbayes.render.values import about_the_future, with_the_data
 from symbayes.steps.blocks import Figure, Say, Section, say
 
 if TYPE_CHECKING:

@@ -37,9 +37,9 @@ from symbayes.notation.tree import (
     names,
     power,
 )
-from symbayes.render.programs import values
-from symbayes.render.programs.printers import IDIOMS, Language, Unexportable, idiom
-from symbayes.render.programs.values import NeedsLoop, Value, applied, combined, number, scalar
+from symbayes.programs import values
+from symbayes.programs.printers import IDIOMS, Language, Unexportable, idiom
+from symbayes.programs.values import NeedsLoop, Value, applied, combined, number, scalar
 
 ELEMENTARY = {
     **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "atan2", "sign", "floor")},

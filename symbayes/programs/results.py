@@ -10,15 +10,15 @@ import sympy
 
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.posterior import Posterior
+from symbayes.compose.several import marginal_of
 from symbayes.families.forms import Form, Mixture, Named, Points, Transformed, Truncated
 from symbayes.laws.joint import JointLaws
 from symbayes.model.variable import Variable
 from symbayes.notation.tree import Call, Node
+from symbayes.programs.ledger import Ledger
+from symbayes.programs.printers import Unexportable
+from symbayes.programs.weights import Weights
 from symbayes.questions.answers import Answerer
-from symbayes.render.programs.ledger import Ledger
-from symbayes.render.programs.printers import Unexportable
-from symbayes.render.programs.weights import Weights
-from symbayes.render.several import marginal_of
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 
-from symbayes.render.programs.printers import Language
+from symbayes.programs.printers import Language
 
 WIDTH, COMMENT_WIDTH = 100, 88
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.meaning import weighted_average
 from symbayes.algebra.posterior import Posterior
+from symbayes.compose.several import marginal_of
+from symbayes.compose.side_by_side import figure_of
 from symbayes.errors import SymbayesError
 from symbayes.families.forms import Form, Named, Points, Truncated
 from symbayes.joint.posterior import JointPosterior
@@ -19,8 +21,6 @@ from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.source import source
 from symbayes.notation.tree import Group, Node, Pow, Sym, call, equals
 from symbayes.questions.answers import Answerer, Worked
-from symbayes.render.several import marginal_of
-from symbayes.render.side_by_side import figure_of
 from symbayes.render.templates import Templates
 
 

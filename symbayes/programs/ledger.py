@@ -26,8 +26,8 @@ from symbayes.notation.tree import (
     power,
     rebuilt,
 )
-from symbayes.render.programs.inputs import Inputs
-from symbayes.render.programs.printers import Unexportable
+from symbayes.programs.inputs import Inputs
+from symbayes.programs.printers import Unexportable
 
 # Each index in force, with its identifier and its count.
 Bound = Mapping[Node, tuple[Sym, Node]]

@@ -13,16 +13,16 @@ from symbayes.model.variable import Range
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Expr
 from symbayes.notation.tree import ONE, Big, Call, Compare, Node, Num, Sym, call, names, relation
-from symbayes.render.programs.conditions import side_conditions
-from symbayes.render.programs.describing import described
-from symbayes.render.programs.identifiers import plain_name
-from symbayes.render.programs.inputs import Inputs
-from symbayes.render.programs.ledger import Ledger
-from symbayes.render.programs.printers import Unexportable, idiom, printer_for
-from symbayes.render.programs.results import Parameter, Result, Returned, returned
-from symbayes.render.programs.signature import Argument, arguments_for
-from symbayes.render.programs.values import Value
-from symbayes.render.programs.vectorising import Vectoriser
+from symbayes.programs.conditions import side_conditions
+from symbayes.programs.describing import described
+from symbayes.programs.identifiers import plain_name
+from symbayes.programs.inputs import Inputs
+from symbayes.programs.ledger import Ledger
+from symbayes.programs.printers import Unexportable, idiom, printer_for
+from symbayes.programs.results import Parameter, Result, Returned, returned
+from symbayes.programs.signature import Argument, arguments_for
+from symbayes.programs.values import Value
+from symbayes.programs.vectorising import Vectoriser
 
 
 class Line(NamedTuple):
