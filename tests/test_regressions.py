@@ -10,6 +10,7 @@ from support import ROOT
 
 import symbayes
 
+SOME_ZEROS = "y[i] ~ w*Point(0) + (1 - w)*Exponential(1); w ~ Beta(1, 1); y = [0, 2, 0, 1]"
 SIZES = np.array([4, 6, 8, 12])
 
 
@@ -58,6 +59,16 @@ VALUES = [
     ("y ~ Uniform(0, 1/w); w ~ Flat; y = 0.5", "E(w)", 4 / 3),
     ("y[i] ~ Uniform(0, exp(w*t[i])); w ~ Normal(1, 0.5); t = [0.5, 1, 2]; y = [1.21, 1.43, 0.91]", "evidence",
      integrate.quad(lambda w: math.exp(-3.5 * w) * stats.norm.pdf(w, 1, 0.5**0.5), 2 * math.log(1.21), 20)[0]),
+    ("y ~ 0.9*Normal(m, 1) + 0.1*Normal(m, 9); observe y > 1; m ~ Normal(0, 1)", "evidence",
+     0.9 * stats.norm.sf(1 / 2**0.5) + 0.1 * stats.norm.sf(1 / 10**0.5)),
+    (SOME_ZEROS, "E(w)", 3 / 6),
+    (SOME_ZEROS, "P(y_new = 0)", 3 / 6),
+    (SOME_ZEROS, "P(y_new > 1)", 3 / 6 / math.e),
+    ("y[i] ~ Discrete({0: 1 - p, 1: p/2, 5: p/2}); p ~ Beta(1, 1); y = [0, 1, 5]", "P(y_new = 0)", 2 / 5),
+    ("x ~ Binomial(1, p); y ~ Binomial(1, q); p ~ Beta(1, 1); q ~ Beta(1, 1); x = 1; y = 1",
+     "P(p*(1 - q)/(q*(1 - p)) < 2)", integrate.quad(lambda q: 2 * q * (2 * q / (1 + q)) ** 2, 0, 1)[0]),
+    ("y ~ Binomial(10, p); p ~ Beta(1, 1); y = 7", "mode(log(p/(1 - p)))", math.log(8 / 4)),
+    ("y[i] ~ Uniform(a, b); (a, b) ~ pdf(1/(b - a)^2, a < b); y = [3, 4, 8, 5]", "E(b | a = 0)", 10),
     ("y[i] ~ Gumbel(m, 2); m ~ Flat; y = [1, 2, 4]", "E(m)",
      2 * special.digamma(3) - 2 * math.log(np.exp([-0.5, -1, -2]).sum())),
     ("y[i] ~ Normal(beta[1] + beta[2]*x[i], 1); beta[j] ~ Normal(0, 100), j = 1..2; x = [1, 2, 3]; y = [2, 4, 5]",
@@ -77,6 +88,8 @@ FORMULAS = [
     ("y[i] ~ Poisson(lambda); lambda ~ Gamma(a, b)", "E(exp(-lambda))", "((b + n)/(b + n + 1))^(a + sum(y))"),
 ]
 PASSAGES = [
+    ("y[i] ~ Normal(d*z[i], 1); z[i] ~ Bernoulli(p); p ~ Beta(1, 1); d ~ Normal(0, 1)", "draw zᵢ ~ Bernoulli(p exp("),
+    ("y[i] ~ Normal(mu, v); mu ~ Flat; v ~ Discrete([1, 4])", "The likelihood is p(y | v, μ) ="),
     ("y[i] ~ Gumbel(2.5, phi^2); phi ~ Uniform(a, b)", "not the kernel of a named family"),
     ("y[i] ~ Weibull(k, theta^(1/k)); theta ~ InverseGamma(a, b)", "aₙ = a + n,"),
     ("y ~ Poisson(s + b); s ~ Flat, s > 0", "b + s | y ~ Gamma(a₁, 1) truncated to b + s > b"),
@@ -90,6 +103,10 @@ PASSAGES = [
     (ROOT / "derivations" / "normal_semi_conjugate.bayes", "= (1/0.95² + 9/0.02)⁻¹"),
 ]
 REFUSALS = [
+    ("y ~ Discrete({0: 1 - p, 5: p}); p ~ Beta(1, 1); y = 3", "not one of the values"),
+    ("y ~ Discrete({0: 1 - p, 5: p}); p ~ Beta(1, 1); observe y > 0", "cannot be censored"),
+    ("y ~ 0.5*Point(m) + 0.5*Normal(m, 1); m ~ Flat", "at a known value"),
+    ("y ~ 0.5*Poisson(m) + 0.5*Exponential(m); m ~ Flat", "cannot join"),
     ("y ~ Binomial(9, p); p ~ Discrete({0.2: 1, 0.5: y}); y = 3", "in a circle"),
     ("y[tau] ~ Normal(0, 1/tau); tau ~ Gamma(1, 1)", "cannot be an index"),
     ("y[i] ~ Poisson(m); m ~ Flat; n = 3; var(y_new) = 2", "further observations"),

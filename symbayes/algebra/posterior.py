@@ -132,7 +132,8 @@ def _is_open(bench: Bench, condition: Node, unknown: Variable, result: Update) -
 def _reduced_likelihood(bench: Bench, likelihood: Likelihood, unknown: Variable, section: Section) -> Node:
     """Show the likelihood up to a constant, and give it the name L(θ)."""
     x, model = unknown.node, bench.model
-    abstract = density_of(*model.observed, given=(x,))
+    explained = [variable.whole for variable in model.data if variable.name] or model.observed
+    abstract = density_of(*explained, given=(x, *(other for other in model.observed if other not in explained)))
     steps = [
         Step("=", spaced(*(source.full for source in likelihood.sources))),
         Step("propto", likelihood.reduced, say("rule.drop", x=x)),

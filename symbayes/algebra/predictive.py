@@ -168,7 +168,11 @@ class Predictor:
         bench, x, y, conditional = self.bench, self.x, self.future.node, self.future.form
         terms = separate(bench.symbols(conditional.density(y)), {bench.symbols(x)})
         written = {term: bench.written(term) for term in terms if term != 1}
-        if isinstance(conditional, Named) or any(self.future.name in names(term) for term in written.values()):
+        if (
+            isinstance(conditional, Named)
+            or conditional.atoms
+            or any(self.future.name in names(term) for term in written.values())
+        ):
             return None
         if any(names(x) & names(bench.written(coefficient)) for coefficient in terms.values()):
             return None

@@ -8,7 +8,7 @@ import sympy
 
 from symbayes.algebra.bench import Bench
 from symbayes.families.family import Support
-from symbayes.families.forms import Form, Transformed, at
+from symbayes.families.forms import Form, Mixture, Points, Transformed, at
 from symbayes.notation.arrange import shortest
 from symbayes.notation.symbols import Expr, Role
 from symbayes.notation.terms import isolate, reduced
@@ -41,7 +41,8 @@ def substitution(
     symbols = bench.symbols
     x, g = symbols(variable), symbols(forward)
     low, high = symbols(support.low), symbols(support.high)
-    direction = _sign_on(reduced(g.diff(x)), x, low, high)
+    slope = reduced(g.diff(x))
+    direction = _sign_on(slope, x, low, high) or _sign_on(_within_ranges(bench, slope, x), x, low, high)
     if direction is None or any(names(symbols.nodes[s]) & names(variable) for s in g.free_symbols - {x}):
         return None
     first, last = _limit(g, x, low, -direction), _limit(g, x, high, direction)
@@ -67,6 +68,16 @@ def substitution(
 
 def _simplest(expression: Expr) -> Expr:
     return sympy.factor(expression) if expression.is_rational_function() else expression
+
+
+def _within_ranges(bench: Bench, expression: Expr, x: Expr) -> Expr:
+    """Each other unknown with a finite range as a function of a positive parameter, so that 1 - p has a sign."""
+    for other in (bench.model.parent or bench.model).unknowns:
+        symbol, support = bench.symbols(other.node), other.form.support
+        low, high, t = bench.symbols(support.low), bench.symbols(support.high), sympy.Dummy(positive=True)
+        if symbol != x and low.is_Rational and high.is_Rational and not isinstance(other.form, (Points, Mixture)):
+            expression = expression if support.discrete else expression.xreplace({symbol: (low + high * t) / (1 + t)})
+    return expression
 
 
 def _sign_on(derivative: Expr, x: Expr, low: Expr, high: Expr) -> int | None:

@@ -18,18 +18,34 @@ from symbayes.algebra.kernel import Kernel, kernel_of
 from symbayes.algebra.likelihood import Likelihood, source_of
 from symbayes.algebra.recognition import Fit, Recogniser
 from symbayes.errors import SymbayesError
+from symbayes.families.catalogue import CATALOGUE
 from symbayes.families.family import Support
-from symbayes.families.forms import Custom, Form, Named, Rule, Truncated
+from symbayes.families.forms import Custom, Form, Named, Rule, Truncated, at
 from symbayes.model.assumptions import allowed_range
 from symbayes.model.inequalities import narrowed
 from symbayes.model.model import raw_density
 from symbayes.model.validity import shown
 from symbayes.model.variable import Variable
+from symbayes.notation.arrange import arrange
 from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.functions import density_of
 from symbayes.notation.source import source
 from symbayes.notation.symbols import Expr
-from symbayes.notation.tree import INF, NEG_INF, ONE, Big, Compare, Integral, Node, Sym, names, relation, spaced, walk
+from symbayes.notation.tree import (
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Big,
+    Compare,
+    Integral,
+    Node,
+    Sym,
+    names,
+    relation,
+    spaced,
+    walk,
+)
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.precision import Real, Unconverged
 from symbayes.steps.blocks import Chain, Step
@@ -136,6 +152,9 @@ def update(bench: Bench, likelihood: Likelihood, unknown: Variable, subscripts: 
     like = form.whole if isinstance(form, Truncated) else form
     recognise = Recogniser(bench, like if isinstance(like, Named) else None, subscripts, worlds)
     fit = recognise(kernel, support)
+    moves = rules.RULES
+    if fit.member is None and support.discrete and (support.low, support.high) == (ZERO, ONE):
+        fit, moves = _as_bernoulli(spaced(*(s.plain for s in (*likelihood.sources, prior))), kernel), moves[:2]
     if fit.member is None and proper is None and not bench.is_conditional and not is_finite(bench, fit.normaliser):
         raise SymbayesError(_why_improper(bench, unknown, recognise.failed), unknown.place)
     bench.conditions += [condition for condition in fit.conditions if not is_evident(bench, condition)]
@@ -143,7 +162,7 @@ def update(bench: Bench, likelihood: Likelihood, unknown: Variable, subscripts: 
     product = rules.Product((*likelihood.sources, prior), kernel, fit, inside)
     posterior = density_of(x, given=model.observed)
     claim = Claim(x, domain, {posterior: raw_density(model.variables)}, worlds=worlds)
-    chain = bench.confirmed(posterior, (rule(product) for rule in rules.RULES), claim)
+    chain = bench.confirmed(posterior, (rule(product) for rule in moves), claim)
     chain = replace(chain, finer=partial(in_smaller_steps, bench, product, chain, claim))
     if fit.member is not None:
         bench.confirmed(posterior, [Step("propto", fit.form.density_anywhere(x))], claim)
@@ -157,6 +176,14 @@ def update(bench: Bench, likelihood: Likelihood, unknown: Variable, subscripts: 
         domain,
         likelihood.shift,
     )
+
+
+def _as_bernoulli(product: Node, kernel: Kernel) -> Fit:
+    """Any kernel on 0 and 1 is Bernoulli, as for a latent indicator."""
+    x, symbols = kernel.variable, kernel.symbols
+    no, yes = (arrange(symbols(at(product, x, value)), symbols) for value in (ZERO, ONE))
+    total = sympy.Add(*(symbols(at(layout.written(kernel, discrete=True), x, value)) for value in (ZERO, ONE)))
+    return Fit(Named(CATALOGUE["Bernoulli"], (yes / (yes + no),)), arrange(total, symbols))
 
 
 def _refuse_if_empty(bench: Bench, unknown: Variable, support: Support) -> None:

@@ -31,6 +31,7 @@ from symbayes.notation.tree import (
     equals,
     names,
     plus,
+    relation,
     replace,
     spaced,
     tidy,
@@ -71,6 +72,11 @@ class Form(ABC):
     def requirements(self) -> Iterator[Compare]:
         """What must hold between the arguments, beyond each one's domain."""
         return iter(())
+
+    @property
+    def atoms(self) -> tuple[Node, ...]:
+        """The values that are listed as point masses."""
+        return ()
 
     def written(self) -> Node | None:
         """The form as it follows a ~, if it has a name."""
@@ -254,6 +260,10 @@ class Points(Form):
         low, high = (call(end, *self.values) if len(self.values) > 1 else self.values[0] for end in ("min", "max"))
         return Support(low, high, low_closed=True, high_closed=True)
 
+    @property
+    def atoms(self) -> tuple[Node, ...]:
+        return self.values
+
     def density(self, x: Node) -> Node:
         return plus(*(mass * indicator(equals(x, value)) for value, mass in zip(self.values, self.masses, strict=True)))
 
@@ -274,6 +284,8 @@ class Points(Form):
 class Mixture(Form):
     weights: tuple[Node, ...]
     components: tuple[Form, ...]
+    # For data: a value on a point mass came from it, as a density gives that value no probability.
+    observed: bool = False
 
     @property
     def support(self) -> Support:
@@ -289,14 +301,29 @@ class Mixture(Form):
             high != INF and any(s.high_closed for s in supports),
         )
 
+    @property
+    def atoms(self) -> tuple[Node, ...]:
+        return tuple(value for component in self.components for value in component.atoms)
+
+    def probability(self, low: Node, high: Node) -> Node:
+        if len({(c.support.low, c.support.high) for c in self.components}) > 1:
+            return super().probability(low, high)
+        return plus(*(spaced(w, c.probability(low, high)) for w, c in zip(self.weights, self.components, strict=True)))
+
     def density(self, x: Node) -> Node:
         alike = len({(c.support.low, c.support.high) for c in self.components}) == 1
         densities = (c.density(x) if alike or isinstance(c, Points) else c.density_anywhere(x) for c in self.components)
-        return plus(*map(spaced, self.weights, densities))
+        apart = [indicator(relation(x, "!=", value)) for value in self.atoms if self.observed]
+        return plus(
+            *(
+                spaced(weight, density, *(() if isinstance(c, Points) or c.support.discrete else apart))
+                for weight, density, c in zip(self.weights, densities, self.components, strict=True)
+            )
+        )
 
     def replaced(self, changes: Changes) -> Mixture:
         weights = tuple(replace(weight, changes) for weight in self.weights)
-        return Mixture(weights, tuple(component.replaced(changes) for component in self.components))
+        return Mixture(weights, tuple(component.replaced(changes) for component in self.components), self.observed)
 
     def formulas(self) -> Iterator[Node]:
         yield from self.weights

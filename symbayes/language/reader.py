@@ -9,7 +9,7 @@ from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean, located
 from symbayes.families.family import Domain
-from symbayes.families.forms import Custom, Form, Rule
+from symbayes.families.forms import Custom, Form, Mixture, Rule
 from symbayes.language.assignments import Assignment, fill, take_abbreviations
 from symbayes.language.distributions import DistributionReader
 from symbayes.language.formulas import Vocabulary
@@ -216,10 +216,13 @@ class _Builder:
                     raise SymbayesError(f"{variable.name} is censored by observe, so it cannot also have values")
                 if not variable.mentions & {unknown.name for unknown in unknowns}:
                     raise SymbayesError(self._no_unknown(variable, variables, mentioned, declared))
+                _refuse_odd_masses(variable, {unknown.name for unknown in unknowns})
                 if not isinstance(variable.node, (Sym, Index)) or isinstance(variable.form, Rule):
                     raise SymbayesError(f"{variable.name} is data, so it needs a plain name and a proper distribution")
         _refuse_cycles(variables)
-        return data, unknowns
+        return [
+            changed(v, form=changed(v.form, observed=True)) if isinstance(v.form, Mixture) else v for v in data
+        ], unknowns
 
     def _no_unknown(
         self, variable: Variable, variables: Sequence[Variable], mentioned: set[str], declared: set[str]
@@ -305,6 +308,18 @@ def _bare_names(formula: Node) -> list[Sym]:
     )
 
 
+def _refuse_odd_masses(data: Variable, unknowns: set[str]) -> None:
+    """Where probabilities and densities would be compared with each other, there is no likelihood."""
+    form = data.form
+    kinds = {c.support.discrete for c in form.components if not c.atoms} if isinstance(form, Mixture) else set()
+    if len(kinds) > 1:
+        raise SymbayesError("a mixture cannot join a distribution on whole numbers with a density")
+    if False in kinds and any(names(value) & unknowns for value in form.atoms):
+        raise SymbayesError(f"a point mass of {data.name} beside a density must be at a known value")
+    if form.atoms and data.censored:
+        raise SymbayesError(f"{data.name} has point masses, so it cannot be censored; model the event as Bernoulli")
+
+
 def _refuse_cycles(variables: Sequence[Variable]) -> None:
     pending = list(variables)
     while pending:
@@ -344,7 +359,8 @@ def _with_allowed_range(unknown: Variable, variables: Sequence[Variable], symbol
     if unknown.is_array:
         return unknown
     if isinstance(form, Rule) or (isinstance(form, Custom) and form.support.written(unknown.node) is None):
-        later = {variable.name for variable in variables[variables.index(unknown) + 1 :]}
+        later = {variable.name for variable in variables[variables.index(unknown) + 1 :]} - unknown.mentions
+        later |= {v.name for v in variables if unknown.jointly and unknown.name in v.mentions}
         others = [v for v in variables if v.name != unknown.name and v.node not in unknown.jointly]
         return changed(unknown, form=changed(form, domain=assumptions.allowed_range(unknown, others, symbols, later)))
     return unknown

@@ -272,7 +272,7 @@ def too_many(unknowns: Iterable[Node]) -> SymbayesError:
     listed = f"{', '.join(first)} and {last}" if first else last
     return SymbayesError(
         f"this has no closed form: it needs an integral over {listed}, and quadrature is "
-        "done only over one or two single numbers with fixed ranges; use the full conditionals, by giving "
+        "done only over one or two single numbers with densities on fixed ranges; use the full conditionals, by giving "
         "the other unknowns values after a bar, or run the Gibbs sampler in the notes"
     )
 

@@ -23,7 +23,7 @@ from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.matrices import is_array, leaves
 from symbayes.notation.source import source
 from symbayes.notation.sweeps import Sweep, Unswept
-from symbayes.notation.tree import ONE, Add, Big, Call, Compare, Index, Node, Num, Sym, call, equals, names
+from symbayes.notation.tree import ONE, Add, Big, Call, Compare, Index, Logic, Node, Num, Sym, call, equals, names
 from symbayes.numerics.axis import Axis
 from symbayes.numerics.precision import Number, decimal_string, is_exact, real
 
@@ -194,6 +194,12 @@ def _check_data(variable: Variable, values: Values, model: Model) -> None:
                 for scope in _rows(variable, [condition], values):
                     if not scope(condition):
                         raise SymbayesError(_outside(variable, condition, scope))
+        if isinstance(variable.form, Points):
+            listed = Logic("or", tuple(equals(x, value) for value in variable.form.values))
+            with suppress(Missing):
+                for scope in _rows(variable, [x, *variable.form.values], values):
+                    if not scope(listed):
+                        raise SymbayesError(f"{_named(x, scope)} = {shown(scope(x))} is not one of the values listed")
         if variable.name in values.summarised:
             _check_summaries_possible(variable, values)
 

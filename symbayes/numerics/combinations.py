@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
+from operator import methodcaller
+from typing import Any
 
 from mpmath import mp
 
@@ -111,6 +113,8 @@ def compound(
         return parameter.expect(Curve(lambda t: question(conditional(t)), kinks))
 
     typical = [conditional(_typical_value(parameter, share)) for share in (0.02, 0.3, 0.7, 0.98)]
+    if isinstance(typical[0], Atoms):
+        return _averaged_atoms(average, typical)
     low = _widest(parameter, lambda t: conditional(t).low, min)
     high = _widest(parameter, lambda t: conditional(t).high, max)
     moving = [(typical[0].low != typical[-1].low, "low"), (typical[0].high != typical[-1].high, "high")]
@@ -120,6 +124,26 @@ def compound(
         _ = parameter.trapezoid
         return _Nested(average, typical, low, high, corners)
     return averaged(average, typical, low, high, corners)
+
+
+def _averaged_atoms(average: Average, typical: Sequence[Any]) -> Atoms:
+    """Point masses stay point masses, and any density beside them is averaged with its own weight."""
+    slabs = [part.slab for part in typical if part.slab]
+    if len({(*sorted(part.masses), part.slab and (part.slab.low, part.slab.high)) for part in typical}) > 1:
+        raise SymbayesError("this distribution has point masses, and its values move with the unknown")
+    points = [(x, average(methodcaller("mass", Span(x, x)), [])) for x in typical[0].masses]
+    if not slabs:
+        return Atoms(points)
+    weight = 1 - mp.fsum(mass for _, mass in points)
+
+    def of_slabs(question: Callable[[Distribution], Real], at: Sequence[Real]) -> Real:
+        def weighted(part: Any) -> Real:
+            slab = part.slab if isinstance(part, Atoms) else part
+            return getattr(part, "weight", 1) * question(slab) if slab else mp.zero
+
+        return average(weighted, at) / weight
+
+    return Atoms(points, _AveragedContinuous(of_slabs, slabs, slabs[0].low, slabs[0].high, []), weight)
 
 
 def _typical_value(law: Distribution, share: float) -> Real:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Curve, Distribution, Region, Span
 from symbayes.numerics.lattice import Lattice
 from symbayes.numerics.peaks import turning_points
-from symbayes.numerics.precision import Function, Real, tolerance
+from symbayes.numerics.precision import Function, Real, Unconverged, tolerance
 from symbayes.numerics.roots import first_integer, slope, solve_increasing
 
 MOST_LISTED_VALUES = 5000
@@ -121,7 +122,11 @@ class _Image(Continuous):
         marks = [self.axis.position(y) for y in self.hints]
         inner = [a + (b - a) * k / 4 for a, b in pairwise(marks) for k in (1, 2, 3)]
         grid = [u for u in self.axis.grid() if abs(u) <= 24]
-        return [self.axis.sample(self._density, u)[:2] for u in sorted({*marks, *inner, *grid})]
+        samples = []
+        for u in sorted({*marks, *inner, *grid}):
+            with suppress(Unconverged):  # far out on a logit scale, x cannot be told from its own limit
+                samples.append(self.axis.sample(self._density, u)[:2])
+        return samples
 
 
 class _Relabelled(Distribution):
