@@ -350,16 +350,21 @@ def two_unknowns(draw):
         filling = _one_of(draw, ("phi", "theta + phi" if kinds[0] == "real" else "theta*phi"))
         law = Law(family, tuple(filling if a == "theta" else a for a in law.arguments), law.keyword)
         problem.lines += [f"z[j] ~ {law}, j = 1..m", f"z = {_sampled(draw, problem, law, truths, 4).values}"]
+    has_atoms = False
     for name, kind in zip(truths, kinds, strict=True):
-        text, problem.priors[name] = _prior(draw, problem, name, kind, ["named"] * 6 + ["Flat", "pdf", "truncated"])
+        forms = ["named"] * 6 + ["Flat", "pdf", "truncated"] + ["Discrete", "point mass", "mixture"] * (not has_atoms)
+        text, problem.priors[name] = _prior(draw, problem, name, kind, forms)
+        has_atoms = has_atoms or any(part.points for part in problem.priors[name])
         if name == "theta" and kinds == ["real", "positive"] and draw(st.booleans()):
             problem.constants = {k: value for k, value in problem.constants.items() if k not in ("a", "b", "a_0")}
             text = Law("Normal", (1, "phi/2"), law.keyword)
             problem.priors[name] = [Part(text.log_density)]
         problem.lines.append(f"{name} ~ {text}")
-        problem.kinks[name] = [0, TRUTHS[kind]]
+    for name, kind in zip(truths, kinds, strict=True):
+        problem.kinks[name] = [0, *({*POINTS[kinds[0]], *POINTS[kinds[1]]} if has_atoms else [TRUTHS[kind]])]
     (name, kind), (other, _) = draw(st.permutations(list(zip(truths, kinds, strict=True))))
-    problem.questions = [_asked(_one_of(draw, TWO_UNKNOWNS), kind, U=name, V=other)]
+    questions = TWO_UNKNOWNS + ["P(U > V)", "P(U >= V)", "Cov(U, V)", "P(U - V <= 0)", "Var(U + V)"] * has_atoms
+    problem.questions = [_asked(_one_of(draw, questions), kind, U=name, V=other)]
     return problem
 
 

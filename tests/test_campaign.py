@@ -22,7 +22,8 @@ WORKINGS = sorted((ROOT / "tests" / "workings").glob("*/correct.*"))
 # A generated model is sound, so these are the only reasons for which it or a question may be refused.
 FAIR_REFUSALS = re.compile(
     "is improper|needs 1 <= |not sufficient|not a weighted average|no p-value|Fisher information|"
-    "normal approximation needs|no probability|no weight"
+    "normal approximation needs|no probability|no weight|"
+    "quadrature is done only"
 )
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -11,6 +11,10 @@ from support import ROOT
 import symbayes
 
 SOME_ZEROS = "y[i] ~ w*Point(0) + (1 - w)*Exponential(1); w ~ Beta(1, 1); y = [0, 2, 0, 1]"
+TWO_MEANS = "x ~ Normal(a, 1); y ~ Normal(b, 1); x = 0; y = 0; a ~ {}; b ~ {}"
+SPIKE, COIN = "0.5*Point(0) + 0.5*Normal(0, 1)", "Discrete([0, 1])"
+TWO_RATES = "x ~ Poisson(a); y ~ Poisson(b); a ~ Gamma(1, 1); b ~ Gamma(1, 1); x = 0; y = 0"
+HEADS = special.expit(-0.5)
 SIZES = np.array([4, 6, 8, 12])
 
 
@@ -61,6 +65,14 @@ VALUES = [
      integrate.quad(lambda w: math.exp(-3.5 * w) * stats.norm.pdf(w, 1, 0.5**0.5), 2 * math.log(1.21), 20)[0]),
     ("y ~ 0.9*Normal(m, 1) + 0.1*Normal(m, 9); observe y > 1; m ~ Normal(0, 1)", "evidence",
      0.9 * stats.norm.sf(1 / 2**0.5) + 0.1 * stats.norm.sf(1 / 10**0.5)),
+    (TWO_MEANS.format(SPIKE, SPIKE), "P(a = b)", (1 + 2**-0.5) ** -2),
+    (TWO_MEANS.format(COIN, COIN), "P(a + b = 1)", 2 * HEADS * (1 - HEADS)),
+    (TWO_MEANS.format(COIN, COIN), "P(a > b)", HEADS * (1 - HEADS)),
+    (TWO_MEANS.format(COIN, "Normal(0, 1)"), "P(a*b = 0)", 1 - HEADS),
+    (TWO_MEANS.format(COIN, "Normal(0, 1)"), "density(a + b, 1)",
+     stats.norm.pdf([1, 0], 0, 0.5**0.5) @ [1 - HEADS, HEADS]),
+    (TWO_RATES, "P(x_new + b < 1.5)", 2 / 3 * (1 - math.exp(-3)) + 2 / 9 * (1 - math.exp(-1))),
+    (TWO_RATES, "P(x_new > b)", sum(2 / 3 ** (k + 1) * (1 - math.exp(-2 * k)) for k in range(40))),
     (SOME_ZEROS, "E(w)", 3 / 6),
     (SOME_ZEROS, "P(y_new = 0)", 3 / 6),
     (SOME_ZEROS, "P(y_new > 1)", 3 / 6 / math.e),
@@ -103,6 +115,8 @@ PASSAGES = [
     (ROOT / "derivations" / "normal_semi_conjugate.bayes", "= (1/0.95² + 9/0.02)⁻¹"),
 ]
 REFUSALS = [
+    (f"{TWO_RATES}; ask P(x_new*b = 0)", "no closed form"),
+    (f"{TWO_RATES}; ask P(x_new + y_new/2 = 0.5)", "no closed form"),
     ("y ~ Discrete({0: 1 - p, 5: p}); p ~ Beta(1, 1); y = 3", "not one of the values"),
     ("y ~ Discrete({0: 1 - p, 5: p}); p ~ Beta(1, 1); observe y > 0", "cannot be censored"),
     ("y ~ 0.5*Point(m) + 0.5*Normal(m, 1); m ~ Flat", "at a known value"),

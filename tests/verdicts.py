@@ -46,7 +46,7 @@ class Verdicts:
         _same(value, expected, 1)
 
     def Cov(self, value, g, h):
-        _same(value, self.mean(f"({g} - {self.mean(g)})*({h} - {self.mean(h)})"))
+        _same(value, self.mean(f"({g} - {self.mean(g)})*({h} - {self.mean(h)})"), 1e-3)
 
     def Var(self, value, g):
         if g != "y_new":

@@ -127,7 +127,7 @@ class JointLaws(Laws):
         supports = {link.node: link.form.support for link in self.network.links(*sides)} | {
             u.node: u.form.support for u in unknowns.values()
         }
-        return all(
+        return not any(link.form.atoms for link in self.network.links(*sides)) and all(
             side in supports
             and (supports[side].low, supports[side].high, supports[side].discrete) == (ZERO, INF, False)
             for side in sides

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace as changed
 from functools import partial
 
 import sympy
 
+from symbayes.algebra.bench import Bench
 from symbayes.algebra.conclusions import described, distributed_as
 from symbayes.algebra.predictive import Predictor
 from symbayes.errors import SymbayesError
 from symbayes.families.family import Support
-from symbayes.families.forms import Compound, Custom, Form, Mixture, Named, Points, Rule, Transformed
+from symbayes.families.forms import Compound, Custom, Form, Mixture, Named, Points, Rule, Transformed, setting
 from symbayes.joint.averaging import by_adding_variances, by_integrating
 from symbayes.joint.pieces import unknown_scale
 from symbayes.laws.law import Law
@@ -21,8 +22,10 @@ from symbayes.laws.pairs import Pair
 from symbayes.laws.projections import changed_variable, projected
 from symbayes.model.variable import Variable
 from symbayes.notation.source import source
-from symbayes.notation.tree import Big, Group, Mul, Node, equals, names, size, walk
+from symbayes.notation.tree import ONE, ZERO, Big, Group, Mul, Node, equals, names, replace, size, walk
+from symbayes.numerics.combinations import mix
 from symbayes.numerics.distribution import Distribution
+from symbayes.numerics.images import image
 from symbayes.steps.blocks import Section
 
 LONGEST_UNNAMED = 10
@@ -39,6 +42,12 @@ class Passage:
         pending = list(links)
         if isinstance(pending[0].node, Group):
             return self._numerical(partial(Pair(self.bench, pending).law_of, self.g), pending, earlier)
+        if split := next((link for link in pending if self._is_split(link)), None):
+            self.section.say("marginal.numerical", x=split.node)
+            build = partial(_mixed, self.bench, list(self._cases(split, pending)))
+            return Law(self.bench, self.name, None, self.network.given, self._workings(earlier), build)
+        if pending[0].form.support.discrete and not pending[0].is_array and not self._is_whole(pending):
+            pending = self._with_a_density_first(pending)
         form = self._start(pending)
         if form is None:
             pair = Pair(self.bench, pending)
@@ -54,6 +63,48 @@ class Passage:
                 return self._numerical(None, pending, earlier)
             return self._numerical(partial(Pair(self.bench, pending).averaged, form), pending, earlier)
         return Law(self.bench, self.name, form, self.network.given, self._workings(earlier))
+
+    def _is_whole(self, links: Sequence[Variable]) -> bool:
+        """Whether g is sure to be a whole number."""
+        symbols = self.bench.symbols
+        counts = {symbols(link.node): sympy.Dummy(integer=True) for link in links if link.form.support.discrete}
+        return bool(symbols(self.g).xreplace(counts).is_integer)
+
+    def _with_a_density_first(self, links: list[Variable]) -> list[Variable]:
+        """A count plus a continuous quantity has the density of the latter, averaged over the count."""
+        for link in links:
+            is_used = any(names(link.node) & _mentioned(other.form) for other in links if other is not link)
+            if names(link.node) & names(self.g) and not (is_used or link.form.support.discrete or link.is_array):
+                return [link, *(other for other in links if other is not link)]
+        raise too_many(link.node for link in links)
+
+    def _is_split(self, link: Variable) -> bool:
+        """Point masses are taken one at a time, as a change of variable would smear them."""
+        return bool(link.form.atoms) and link.node != self.g and bool(names(link.node) & names(self.g))
+
+    def _cases(self, link: Variable, links: Sequence[Variable]) -> Iterator[tuple[Node, Law]]:
+        """The law of g at each point of the link, and under each of its densities, with the probability of that."""
+        form, bench = link.form, self.bench
+        if set(self.network.atoms(*form.formulas())) - {link.node}:
+            raise too_many(other.node for other in links)
+        parts = zip(form.weights, form.components, strict=True) if isinstance(form, Mixture) else [(ONE, form)]
+        for weight, part in parts:
+            if not isinstance(part, Points):
+                yield weight, self._quietly(self.g, [changed(v, form=part) if v is link else v for v in links])
+                continue
+            for value, mass in zip(part.values, part.masses, strict=True):
+                fixed = setting(link.node, value)
+                rest = [changed(v, form=v.form.replaced(fixed)) for v in links if v is not link]
+                yield weight * mass, self._quietly(bench.written(bench.symbols(replace(self.g, fixed))), rest)
+
+    def _quietly(self, g: Node, links: Sequence[Variable]) -> Law:
+        point = Points((g,), (ONE,))
+        if not (needed := self._needed(point, links)):
+            return Law(self.bench, self.name, point, self.network.given)
+        if len(needed) == 1 and g != needed[0].node and not (needed[0].is_array or needed[0].form.atoms):
+            base = Law(self.bench, needed[0].node, needed[0].form, self.network.given)
+            return Law(self.bench, self.name, None, base.given, (), lambda: image(base.numeric, base.curve(g)))
+        return Passage(self.network, g, g if g == needed[0].node else self.name, Section(None)).law(needed)
 
     def _workings(self, earlier: Sequence[Section]) -> tuple[Section, ...]:
         return (*earlier, *([self.section] if self.section.blocks else []))
@@ -113,6 +164,8 @@ class Passage:
             self.section.show(
                 [*distributed_as(self.name, given, form), *definitions], boxed=given == self.network.given
             )
+        elif self._can_collapse(link, pending[1:]):
+            raise too_many(other.node for other in pending)
         elif form := changed_variable(self.network, self.g, self.name, link):
             self.section.say(
                 "marginal.change",
@@ -132,6 +185,13 @@ class Passage:
             return None
         pending.pop(0)
         return form
+
+    def _can_collapse(self, link: Variable, rest: Sequence[Variable]) -> bool:
+        """Whether g ceases to vary with the link where a count is zero, which makes a point mass."""
+        symbols = self.bench.symbols
+        counts = [v for v in rest if v.form.support.discrete and not v.is_array and v.form.support.low == ZERO]
+        slopes = (symbols(self.g).diff(symbols(link.node)).xreplace({symbols(v.node): sympy.S.Zero}) for v in counts)
+        return not link.is_array and any(slope == 0 or slope.has(sympy.zoo, sympy.nan) for slope in slopes)
 
     def _with_names(self, member: Named) -> tuple[Named, list[Node]]:
         """Bulky parts that are free of the unknowns get names, whose definitions come too."""
@@ -185,6 +245,11 @@ class Passage:
             self.section.say("marginal.numerical", x=link.node)
             return Compound(form, link.node, link.form)
         return Predictor(self.bench, own, link.node, given, self.section, worlds, also).predictive(link.form)
+
+
+def _mixed(bench: Bench, cases: Sequence[tuple[Node, Law]]) -> Distribution:
+    scope = bench.scope()
+    return mix([(share, law.numeric) for weight, law in cases if (share := scope.real(weight))])
 
 
 def _mentioned(form: Form) -> set[str]:
