@@ -13,6 +13,7 @@ from symbayes.notation.tree import Node
 from symbayes.numerics.precision import Real, Unconverged
 
 TOLERANCE = 1e-14
+LARGEST_EXPONENT = 2**40
 
 
 class Verdict(Enum):
@@ -48,7 +49,7 @@ def _value(scope: Scope, formula: Node) -> Real:
     except (Missing, Unconverged):
         return mp.nan
     # In a number such as exp(-exp(400)), rounding in the exponent leaves no digit to compare.
-    return mp.nan if value and mp.isfinite(value) and abs(mp.mag(value)) * mp.eps > TOLERANCE / 1000 else value
+    return mp.nan if value and mp.isfinite(value) and abs(mp.mag(value)) > LARGEST_EXPONENT else value
 
 
 def step_holds(left: Node, relation: str, right: Node, trials: Sequence[Trial], tolerance: Real = TOLERANCE) -> Verdict:
