@@ -88,7 +88,9 @@ class Applications(Distributions):
             is_function
             and not scripts
             and wants_distribution
-            == bool(self.choose(f"function {stem}", 1 + (self.subject is not None and stem != "C")))
+            == bool(
+                self.choose(f"function {stem}", 1 + ((self.subject is not None or tree is self._top) and stem != "C"))
+            )
         ):
             return call(is_function, *map(self, tree.arguments))
         if stem == "B" and is_lone and self.vocabulary.model.values.shapes:

@@ -95,7 +95,7 @@ class Calculus(Applications, ABC):
         if tree.variable == UNSTATED or (tree.variable in PARAMETER_SPACES and self.reader.is_open(tree.variable)):
             tree = Integral(tree.body, self._integrated_out(tree.body), tree.low, tree.high)
             self.reading.is_guess |= len(self.oracle.unknowns) > 1
-        plain = Sym(tree.variable.name.removesuffix("_′")) if isinstance(tree.variable, Sym) else tree.variable
+        plain = self._stood_for(tree)
         if isinstance(plain, Sym) and plain.name in self.oracle.unknowns - names(tree.body):
             tree = Integral(replace(tree.body, {tree.variable: plain}), plain, tree.low, tree.high)
         is_dummy = isinstance(tree.variable, Sym) and (
@@ -130,6 +130,17 @@ class Calculus(Applications, ABC):
         else:
             total = total_of(body, x, variable.form.support)
         return Let(held, subject, total) if is_held else total
+
+    def _stood_for(self, tree: Integral) -> Node:
+        """The unknown that the variable of an integral stands in for, as θ′ does, or as u does in p(y | u)."""
+        x, unknowns = tree.variable, self.oracle.model.unknowns
+        if not isinstance(x, Sym) or self.vocabulary.own(x.name):
+            return x
+        densities = (
+            p for p in walk(tree.body) if isinstance(p, Apply) and p.head in [*map(Sym, ("p", "P", "f", "pi"))]
+        )
+        is_stand_in = len(unknowns) == 1 and any(p.arguments == (x,) for p in densities) and self.reader.is_open(x)
+        return unknowns[0].node if is_stand_in else Sym(x.name.removesuffix("_′"))
 
     def _is_borrowed(self, tree: Integral) -> bool:
         """Whether the letter of a sample serves as the variable in a standard integral."""

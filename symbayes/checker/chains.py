@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,8 @@ from symbayes.checker.tokens import MOST_TOKENS, Lexer, Token
 from symbayes.errors import SymbayesError
 
 DEEPEST_NESTING = 40
+# After these words, a row that starts with a relation may not carry on from the last one.
+ANOTHER_QUANTITY = re.compile(r"multiply|divid|denominator|numerator|(prior|likelihood|posterior)( \w+)? is", re.I)
 
 
 @dataclass(eq=False)
@@ -23,6 +26,9 @@ class Statement:
     before: str
     style: str
     context: str = ""
+    after: str = ""
+    # The words before each relation at which the chain was taken up again.
+    resumed: dict[int, str] = field(default_factory=dict)
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
     relations: list[Token] = field(default_factory=list)
     # Whether more follows after a comma, as in i = 1, ..., n.
@@ -59,7 +65,7 @@ class _Splitter:
         self._last_line = 0
 
     def start(self, before: str, passage: Passage) -> None:
-        self.statements.append(Statement(before, passage.style, passage.context))
+        self.statements.append(Statement(before, passage.style, passage.context, passage.after))
 
     def take(self, row: list[Token], passage: Passage, *, is_first: bool) -> None:
         while row and row[0].is_("gap"):
@@ -74,9 +80,16 @@ class _Splitter:
                 self.start(before, passage)
             else:
                 self._resume(passage, is_first)
-                self.statements[-1].guessed |= {len(self.statements[-1].relations)} if is_in_prose else set()
+                chain = self.statements[-1]
+                if len(chain.sides) > 1 and not chain.sides[-1]:  # the sign was repeated from the end of the last row
+                    del chain.sides[-1], chain.relations[-1]
+                chain.resumed |= {len(chain.relations): passage.context} if before else {}
+                chain.guessed |= {len(chain.relations)} if is_in_prose or ANOTHER_QUANTITY.search(before) else set()
         elif not self._continues(row, passage, is_first):
             self.start(before, passage)
+        elif not (row[0].is_(*OPERATIONS) or not (side := self.statements[-1].sides[-1]) or side[-1].is_(*OPERATIONS)):
+            # With no sign between them, two rows may be a product or may be separate formulas.
+            row = [row[0]._replace(is_supplied=True), *row[1:]]
         for k, (token, depth) in enumerate(depths(row)):
             current = self.statements[-1]
             following = row[k + 1] if k + 1 < len(row) else None

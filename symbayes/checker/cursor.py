@@ -67,6 +67,12 @@ class Cursor(ABC):
             return [token._replace(text=token.text[0])]
         if token.is_("bar", "hat", "tilde"):
             return [self._next(), *self._argument()]
+        if token.is_("frac", "sqrt"):
+            braces = (token._replace(text="{"), token._replace(text="}"))
+            parts = [self._next()]
+            for _ in range(1 + token.is_("frac")):
+                parts += [braces[0], *self._argument(), braces[1]]
+            return parts
         if token.kind == "stop":
             raise Unreadable("the formula ends too early")
         return [self._next()]

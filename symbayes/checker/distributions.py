@@ -70,7 +70,9 @@ class Distributions(Customs, ABC):
         if tree.given or has_variable:
             x = self(tree.arguments[0] if tree.given else raws.pop(0))
         elif tree is self._top or self.as_distribution:
-            self.reading.is_distribution = True
+            owner = (v.node for v in self.oracle.model.variables if getattr(v.form, "family", None) is family)
+            self.reading.is_distribution, self.reading.is_guess = True, self.reading.is_guess or x is None
+            x = x or next(owner, None)
         elif x is not None:
             # A bare name as a factor is the density of whichever variable has that family, or else of the subject.
             owners = [v.node for v in self.oracle.model.variables if getattr(v.form, "family", None) is family]

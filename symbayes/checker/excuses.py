@@ -34,7 +34,6 @@ from symbayes.notation.tree import (
 from symbayes.steps.blocks import say
 from symbayes.steps.verdict import Verdict
 
-LONGEST_EQUATION = 60
 A_VALUE = Outcome(GIVEN, say("check.value"))
 AN_EQUATION = Outcome(GIVEN, say("check.equation"))
 NO_VALUES = Outcome(UNSURE, say("check.no_values"))
@@ -140,12 +139,7 @@ class Excuses:
         oracle, left, right, equation = self.oracle, step.left, step.right, self._equation
         is_variable, unknown = self._is_variable(left), oracle.model.unknowns[0]
         has_unknown = names(Mul((left.tree, right.tree))) & oracle.unknowns
-        if not (
-            step.is_first
-            and not left.is_abstract
-            and has_unknown
-            and size(left.tree) + size(right.tree) < LONGEST_EQUATION
-        ):
+        if not (step.is_first and not left.is_abstract and has_unknown and (is_variable or equation)):
             return None
 
         def holds(a: Node, b: Node, root: Node) -> bool:

@@ -247,9 +247,12 @@ class Judge:
     def _unproven(self, step: Step, found: Comparison) -> Outcome | None:
         """A step that did not hold may state something, use a strange letter, or inherit an error."""
         excuse = self.excuses.excuse(step)
-        if excuse and excuse.verdict != UNSURE:
+        if excuse and excuse.verdict != UNSURE and step.relation != "~":
             return excuse
-        if outcome := self.suppositions.explain(step) or excuse or self.letters.explain(step):
+        supposed = self.suppositions.explain(step)
+        if outcome := (
+            supposed if supposed and supposed.verdict == CORRECT else excuse or supposed
+        ) or self.letters.explain(step):
             return outcome
         if found.verdict is Verdict.UNDECIDED and found.reason != "undefined":
             return Outcome(UNSURE, say("check.undecided", reason=found.reason))

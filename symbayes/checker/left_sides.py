@@ -71,6 +71,8 @@ def _bare_conditional(statement: Statement, vocabulary: Vocabulary) -> None:
     left = statement.sides[0]
     is_enclosed = len(left) > 2 and left[0].is_("(", "[", "\\{") and all(depth for _, depth in list(depths(left))[1:-1])
     inside = left[1:-1] if is_enclosed else left
+    if sum(token.is_("‖") for token in inside) == 1:  # a bar that is escaped in a Markdown table
+        inside = [token._replace(text="|") if token.is_("‖") else token for token in inside]
     if statement.relations and len(parts := split(inside, "|")) == 2 and all(parts) and not parts[1][0].is_("_"):
         if statement.relations[0].text == "~":
             left[:] = inside

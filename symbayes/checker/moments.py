@@ -64,6 +64,8 @@ class Moments(SlotReader):
             tree = Index(oracle.summary("E", [g.base], given), g.indices)
         elif random & oracle.data and (given & oracle.unknowns or not self.choose("marginal", 2)):
             tree = self._over_the_data(kind, arguments)
+            # With no bar it may be over the unknowns too, which is known only for a single observation.
+            self.is_guess |= not given and not isinstance(arguments[0], (Sym, Index))
         elif random & oracle.data:
             if len(set(arguments)) > 1:
                 raise Unreadable("the model gives no formula for two observations together")

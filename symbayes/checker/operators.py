@@ -10,6 +10,7 @@ from symbayes.checker.tokens import Token, Unreadable
 from symbayes.notation.tree import (
     ONE,
     Compare,
+    Index,
     Num,
     Pow,
     Sym,
@@ -78,6 +79,8 @@ class OperatorParser(SymbolParser):
                     return Prefix(name, (index, start, high))
                 case Compare(("<=", "<="), (start, Sym() as index, end)):
                     return Prefix(name, (index, start, end))
+                case Compare(("in",), (Sym(member) | Index(Sym(member)), _)) if self.vocabulary.indexed(member):
+                    return Prefix(name, (UNSTATED, ONE, UNSTATED))
                 case Sym() | Num():
                     return Prefix(name, (low, ONE, high) if isinstance(low, Sym) else (UNSTATED, low, high))
             raise Unreadable("cannot read the range of this sum or product")

@@ -78,16 +78,8 @@ class _Parser(OperatorParser):
                 negative ^= self._next().text == "-"
             term = self._product()
             term = self._placed(Neg(term), start) if negative else term
-            # A term with a loose index belongs to the sum before it.
-            if (
-                terms
-                and isinstance(last := terms[-1], Big)
-                and last.operator == "sum"
-                and last.index.name in free_indices(term)
-            ):
-                terms[-1] = Big("sum", Add((last.body, term)), last.index, last.low, last.high)
-            else:
-                terms.append(term)
+            terms.append(term)
+        terms = self._within_sums(terms)
         tree = Add(tuple(terms)) if len(terms) > 1 else terms[0]
         if self._peek().is_("|") and self._peek(1).is_("_", "^"):
             self._next()
@@ -95,6 +87,20 @@ class _Parser(OperatorParser):
                 return call("between", tree, *ends)
             return call("at", tree, self._inner(self._limits().get("_", [])))
         return call("pm", tree, self._product()) if self._took("pm") else tree
+
+    def _within_sums(self, terms: list[Node]) -> list[Node]:
+        """A sum sign reaches as far as its index is loose. If that is past its first term, it may reach to the end."""
+        for k, first in enumerate(terms[:-1]):
+            if isinstance(first, Big) and first.operator == "sum":
+                last = max(
+                    (j for j in range(k + 1, len(terms)) if first.index.name in free_indices(terms[j])), default=k
+                )
+                if (last > k or isinstance(first.body, Neg)) and last < len(terms) - 1 and self.choose("terms", 2):
+                    last = len(terms) - 1
+                if last > k:
+                    whole = Big("sum", Add((first.body, *terms[k + 1 : last + 1])), first.index, first.low, first.high)
+                    return [*terms[:k], whole, *self._within_sums(terms[last + 1 :])]
+        return terms
 
     def _product(self) -> Node:
         items: list[Item] = []

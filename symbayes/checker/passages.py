@@ -50,6 +50,7 @@ class Passage(NamedTuple):
     style: str
     before: str
     context: str = ""
+    after: str = ""
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -88,24 +89,13 @@ def _passages(text: str, is_tex: bool) -> Iterator[Passage]:
         if group is None:
             continue
         maths = re.sub(r"(?<![\\\d])%.*", "", found[group])
-        if not is_tex:  # Markdown's own escapes
-            maths = re.sub(
-                r"\\([_*])",
-                r"\1",
-                re.sub(
-                    r"\\\\(?=[{}]|[A-Za-z]{3})"
-                    if re.search(r"\\\\(frac|theta|left|\{)", maths)
-                    and not re.search(r"(?<!\\)\\frac", maths)
-                    and "begin" not in maths
-                    else "(?!)",
-                    r"\\",
-                    maths,
-                ),
-            )
+        maths = maths if is_tex else _unescaped(maths)
         before = " ".join(text[max(end, found.start() - 200) : found.start()].split())
         line = bisect_right(starts, found.start(group))
         context = text[max(0, found.start() - LONGEST_CONTEXT) : found.start()]
-        yield Passage(maths, line, "inline" if group in "de" else "display", before, context)
+        yield Passage(
+            maths, line, "inline" if group in "de" else "display", before, context, text[found.end() : found.end() + 60]
+        )
         rest += [text[end : found.start()], _blank(found)]
         marked |= {line, bisect_right(starts, found.end())}
         end = found.end()
@@ -121,6 +111,16 @@ def _passages(text: str, is_tex: bool) -> Iterator[Passage]:
         if cleaned.strip() and number not in marked:
             yield Passage(cleaned, number, "plain", earlier, f"{earlier} {cleaned}")
             earlier = cleaned.strip()
+
+
+def _unescaped(maths: str) -> str:
+    """Without Markdown's own escapes."""
+    is_doubled = re.search(r"\\\\(frac|theta|left|\{)", maths) and not re.search(r"(?<!\\)\\frac|begin", maths)
+    if is_doubled:
+        maths = re.sub(r"\\\\(?=[{}]|[A-Za-z]{3})", r"\\", maths)
+    elif re.search(r"\\\\\{.*\\\\\}", maths, re.S):
+        maths = re.sub(r"\\\\(?=[{}])", r"\\", maths)
+    return re.sub(r"\\([_*])", r"\1", re.sub(r"\\\\\*", r"\\\\", maths))
 
 
 def _without_macros(text: str) -> tuple[str, dict[str, Macro]]:

@@ -148,6 +148,8 @@ def _applied(
         parts = [part for _, part in following if isinstance(part, Node)]
     least = max((k + 1 for k, part in enumerate(parts) if index.name in free_indices(part)), default=1)
     least = 1 if is_bare and prefix.name != "prod" else least
+    if prefix.name == "sum" and not any(index.name in free_indices(part) or isinstance(part, Big) for part in parts):
+        least = len(parts)  # all of it is constant, so the reach matters only to the terms that follow
     if prefix.name == "prod":
         stop = next(
             (k for k in range(least, len(parts)) if following[k].joint == "*" or isinstance(parts[k], Big)), len(parts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
@@ -14,7 +15,23 @@ from symbayes.checker.vocabulary import family_named
 
 def respelled(tokens: list[Token], is_word: Callable[[str], bool], *, plain: bool) -> list[Token]:
     tokens = _with_prose(tokens, is_word) if plain else tokens
-    return _tidied(_with_one_integral(_joined_up(tokens, is_word, plain)))
+    return _tidied(_with_one_integral(_joined_up(_with_norms(tokens), is_word, plain)))
+
+
+def _with_norms(tokens: Sequence[Token]) -> list[Token]:
+    """||x|| is a norm, but the bars that meet in |A||B| are not."""
+    kept: list[Token] = []
+    # For each open bracket: how many single bars it has so far, and whether a norm is open in it.
+    bars, is_open = Counter[int](), set[int]()
+    for token, depth in depths(tokens):
+        is_double = token.is_("|") and token.tight and bool(kept) and kept[-1].is_("|")
+        bars[depth] += token.is_("|")
+        bars[depth + 1] = 0
+        if is_double and (depth in is_open or bars[depth] % 2 == 0):
+            is_open ^= {depth}
+            token = kept.pop()._replace(text="‖")
+        kept.append(token)
+    return kept
 
 
 def _joined_up(tokens: Sequence[Token], is_word: Callable[[str], bool], plain: bool) -> list[Token]:
@@ -33,12 +50,8 @@ def _joined_up(tokens: Sequence[Token], is_word: Callable[[str], bool], plain: b
             and _starts_condition(tokens[k : k + 8])
         ):
             kept.append(Token("sign", "gap", token.line))
-        if (
-            token.kind == before.kind == "word"
-            and before is not token
-            and words.IN_WORDS.fullmatch(before.text + token.text)
-        ):
-            token = kept.pop()._replace(text=before.text + token.text)
+        if token.kind == "word" and before is not token and words.IN_WORDS.fullmatch(before.text + token.text):
+            token = kept.pop()._replace(kind="word", text=before.text + token.text)
         if token.is_(".") and _is_product(before, tokens[k + 1 :], plain):
             token = token._replace(text="*")
         is_split = before is not token and before.kind == token.kind == "word" and token.tight and after.is_("(")

@@ -3,13 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from symbayes.checker.brackets import CLAIMS, CLOSERS, GRIDS, OPENERS, OPERATIONS, depths
 from symbayes.checker.tokens import Token
 
 
 def rows_of(tokens: list[Token]) -> Iterator[list[Token]]:
-    return map(_without_remarks, _rows(_balanced(_as_grids(tokens))))
+    return map(_without_remarks, _rows(_balanced(_as_grids(_without_frames(tokens)))))
+
+
+def _without_frames(tokens: list[Token]) -> list[Token]:
+    """A matrix, or a brace, that starts a row and has equations in it only lays them out."""
+    kept: list[Token] = []
+    is_frame: list[bool] = []
+    for k, token in enumerate(tokens):
+        if token.kind == "begin":
+            is_braced = bool(kept) and kept[-1].is_("\\{")
+            lead = kept[-1 - is_braced :][:1] if len(kept) > is_braced else []
+            first_row = takewhile(lambda t: t.kind != "end" and not t.is_("row"), tokens[k:])
+            has_claim = any(t.kind == "relation" and t.text in CLAIMS for t in first_row)
+            is_frame.append(has_claim and all(t.is_("so", "row", "gap", ":") or t.kind == "prose" for t in lead))
+            if is_frame[-1]:
+                del kept[len(kept) - is_braced :]
+                continue
+        elif token.kind == "end" and is_frame and is_frame.pop():
+            continue
+        kept.append(token)
+    return kept
 
 
 def _balanced(tokens: Sequence[Token]) -> list[Token]:

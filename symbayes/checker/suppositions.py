@@ -55,6 +55,8 @@ UP_TO_A_CONSTANT = re.compile(
 PLAIN_PRIOR = re.compile(r"uniform|flat|jeffrey|haldane|informative|improper|vague|diffuse|reference", re.I)
 OTHER_DATA = re.compile(r"\b(more|another|additional|further|instead|second (?!moment|deriv|param))", re.I)
 ONE_OBSERVATION = re.compile(r"\b(single|one)[- ](\w+ )?(observation|data|sample|measurement|draw|trial|point)", re.I)
+CONDITION_BEFORE = re.compile(r"\b(if|when|whenever|unless|want|such that|wrong to say|not true that)$", re.I)
+CONDITION_AFTER = re.compile(r",? ?((only )?(if|when) [a-z]|in the limit|for large|is (wrong|false))")
 MOST_PRIOR_LETTERS = 3
 Case = tuple[tuple[Node, Node], ...]
 
@@ -76,6 +78,7 @@ class Suppositions:
             self._particular_prior,
             self._one_observation,
             self._other_data,
+            self._conditional,
         )
         return next(filter(None, (rule(step) for rule in rules)), None)
 
@@ -182,11 +185,23 @@ class Suppositions:
         if not 0 < len(letters) <= MOST_PRIOR_LETTERS or set(letters) & names(step.right.tree) or step.right.free:
             return None
         is_prior = head.subject is not None and names(head.subject) <= oracle.unknowns and not head.given & oracle.data
-        kinds = {found.lower() for found in PLAIN_PRIOR.findall(_paragraph(step))}
+        kinds = {found.lower() for found in PLAIN_PRIOR.findall(_paragraph(step) + step.statement.after.split(".")[0])}
         if not (step.left.is_abstract and (is_prior or kinds or self._prior)):
             return None
         every = product((ONE, HALF, close_to(ZERO), close_to(INF)), repeat=len(letters))
         cases: list[Case] = [tuple(zip(map(Sym, letters), values, strict=True)) for values in every]
+        figures, form = getattr(step.right.raw, "arguments", ()), oracle.model.unknowns[0].form
+        if (
+            is_prior
+            and isinstance(form, Named)
+            and sorted(names(Mul(form.arguments))) == letters
+            and len(figures) == len(form.arguments)
+        ):
+            cases += (
+                [tuple(zip(form.arguments, figures, strict=True))]
+                if all(map(root_of, form.arguments)) and not names(Mul(figures))
+                else []
+            )
         if kinds and kinds <= {"uniform", "flat"}:
             prior, about = Side.of(oracle.density(oracle.unknowns, frozenset())), step.chain.about[0]
             cases = [c for c in cases if examiner.holds(_given(prior, c).reading, "propto", Reading(ONE), about)]
@@ -224,6 +239,13 @@ class Suppositions:
             else None
         )
 
+    def _conditional(self, step: Step) -> Outcome | None:
+        """An equation in a sentence may be a condition, or hold only under one."""
+        is_hedged = CONDITION_BEFORE.search(step.statement.before) or CONDITION_AFTER.match(step.statement.after)
+        return (
+            Outcome(UNSURE, say("check.conditional")) if step.is_inline and is_hedged and step.relation != "~" else None
+        )
+
     def _settings(self, statement: Statement) -> Iterator[tuple[Node, Node]]:
         """The constants or unknowns that it sets, each with its value."""
         relations = {sign.text for sign in statement.relations}
@@ -249,7 +271,8 @@ class Suppositions:
 
 def _paragraph(step: Step) -> str:
     """The words since the last displayed formula."""
-    return re.split(r"\$\$|\\\]|\\end\{", step.statement.context.rstrip("$ \n"))[-1][-250:]
+    context = step.statement.resumed.get(step.position - 1, step.statement.context)
+    return re.split(r"\$\$|\\\]|\\end\{", context.rstrip("$ \n"))[-1][-250:]
 
 
 def _is_logged(tree: Node) -> bool:

@@ -165,9 +165,12 @@ class SymbolParser(NameParser):
             return Apply(Sym("chi"), (self._inner(limits["_"]),))
         if (
             stem in ("IW", "W")
+            and not start
             and "_" in limits
             and self._peek().is_("(")
             and len(split(inside := self._enclosed(), ",", "|")) == 1
+            and self._peek().kind == "stop"
+            and (stem == "IW" or power == "-1" or not any(token.text in self.vocabulary.unknowns for token in inside))
         ):
             return Apply(Sym("IW" if power == "-1" else stem), (self._inner(limits["_"]), self._inner(inside)))
         self.at, self.tokens = start, tokens

@@ -36,7 +36,7 @@ class Token(NamedTuple):
     tight: bool = True
     # How many spacing commands come before it.
     space: int = 0
-    # Put in by the checker, as a guess at what the author left out.
+    # Put in, or joined on, by the checker, as a guess at what the author meant.
     is_supplied: bool = False
 
     def is_(self, *signs: str) -> bool:

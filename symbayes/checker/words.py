@@ -62,6 +62,7 @@ SIGNS = _each(
         "hat": r"\hat \widehat",
         "tilde": r"\tilde \widetilde \utilde \undertilde",
         "floor": r"\lfloor",
+        ",": r"\cap ∩",
         "cup": r"\cup ∪",
         "end floor": r"\rfloor",
     }

@@ -57,6 +57,7 @@ FAMILIES = (
     Family(
         "Binomial",
         called="binomial",
+        conventions=(Convention("chance before the number of trials", lambda p, trials: (trials, p)),),
         aliases=("Bin", "Binom"),
         parameters={"trials": COUNT, "p": PROBABILITY},
         letters=("m", "p"),
