@@ -87,6 +87,7 @@ class Applications(Distributions):
         if (
             is_function
             and not scripts
+            and not (self.as_distribution and tree is self._top)
             and wants_distribution
             == bool(
                 self.choose(f"function {stem}", 1 + ((self.subject is not None or tree is self._top) and stem != "C"))

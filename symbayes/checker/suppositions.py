@@ -190,18 +190,7 @@ class Suppositions:
             return None
         every = product((ONE, HALF, close_to(ZERO), close_to(INF)), repeat=len(letters))
         cases: list[Case] = [tuple(zip(map(Sym, letters), values, strict=True)) for values in every]
-        figures, form = getattr(step.right.raw, "arguments", ()), oracle.model.unknowns[0].form
-        if (
-            is_prior
-            and isinstance(form, Named)
-            and sorted(names(Mul(form.arguments))) == letters
-            and len(figures) == len(form.arguments)
-        ):
-            cases += (
-                [tuple(zip(form.arguments, figures, strict=True))]
-                if all(map(root_of, form.arguments)) and not names(Mul(figures))
-                else []
-            )
+        cases[:0] = self._in_figures(step.right.raw) if is_prior else []
         if kinds and kinds <= {"uniform", "flat"}:
             prior, about = Side.of(oracle.density(oracle.unknowns, frozenset())), step.chain.about[0]
             cases = [c for c in cases if examiner.holds(_given(prior, c).reading, "propto", Reading(ONE), about)]
@@ -210,6 +199,13 @@ class Suppositions:
                 self._prior = case
                 return _in_the_case(case)
         return Outcome(UNSURE, say("check.other_case"))
+
+    def _in_figures(self, prior: Node | None) -> list[Case]:
+        """The values that Beta(2, 3) gives to the letters in the model's Beta(a, b)."""
+        figures, form = getattr(prior, "arguments", ()), self.oracle.model.unknowns[0].form
+        if not isinstance(form, Named) or len(figures) != len(form.arguments) or names(Mul(figures)):
+            return []
+        return [tuple(zip(form.arguments, figures, strict=True))] if all(map(root_of, form.arguments)) else []
 
     def _one_observation(self, step: Step) -> Outcome | None:
         """A working often does one observation before it does a sample."""
