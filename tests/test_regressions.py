@@ -73,6 +73,9 @@ VALUES = [
      stats.norm.pdf([1, 0], 0, 0.5**0.5) @ [1 - HEADS, HEADS]),
     (TWO_RATES, "P(x_new + b < 1.5)", 2 / 3 * (1 - math.exp(-3)) + 2 / 9 * (1 - math.exp(-1))),
     (TWO_RATES, "P(x_new > b)", sum(2 / 3 ** (k + 1) * (1 - math.exp(-2 * k)) for k in range(40))),
+    ("z[j] ~ BetaBinomial(N, 1, 3); observe z[j] < c[j]; c = [2, 4]; N ~ Binomial(18, 0.5)", "E(N)",
+     over_points(range(19), lambda n: stats.betabinom.cdf([1, 3], n, 1, 3).prod() * stats.binom.pmf(n, 18, 0.5))),
+    ("y ~ Binomial(5, Phi(w)); w ~ Jeffreys; y = 4", "E(Phi(w))", 4.5 / 6),
     (SOME_ZEROS, "E(w)", 3 / 6),
     (SOME_ZEROS, "P(y_new = 0)", 3 / 6),
     (SOME_ZEROS, "P(y_new > 1)", 3 / 6 / math.e),
@@ -100,6 +103,8 @@ FORMULAS = [
     ("y[i] ~ Poisson(lambda); lambda ~ Gamma(a, b)", "E(exp(-lambda))", "((b + n)/(b + n + 1))^(a + sum(y))"),
 ]
 PASSAGES = [
+    ("y[i] ~ Normal(mu, sigma^2); mu ~ Flat; sigma^2 ~ pdf(1/sigma^2)", "∝ (1 + n(μ − ȳ)²/(2bₙ))^"),
+    ("y ~ Poisson(m); log(m) ~ Normal(0, 1); ask distribution(m)", "exp(y log(φ) − φ − log(φ)²/2)"),
     ("y[i] ~ Normal(d*z[i], 1); z[i] ~ Bernoulli(p); p ~ Beta(1, 1); d ~ Normal(0, 1)", "draw zᵢ ~ Bernoulli(p exp("),
     ("y[i] ~ Normal(mu, v); mu ~ Flat; v ~ Discrete([1, 4])", "The likelihood is p(y | v, μ) ="),
     ("y[i] ~ Gumbel(2.5, phi^2); phi ~ Uniform(a, b)", "not the kernel of a named family"),
@@ -115,6 +120,7 @@ PASSAGES = [
     (ROOT / "derivations" / "normal_semi_conjugate.bayes", "= (1/0.95² + 9/0.02)⁻¹"),
 ]
 REFUSALS = [
+    ("y[i] ~ Poisson(m), y[i] > 0; m ~ Jeffreys", "write the density out"),
     (f"{TWO_RATES}; ask P(x_new*b = 0)", "no closed form"),
     (f"{TWO_RATES}; ask P(x_new + y_new/2 = 0.5)", "no closed form"),
     ("y ~ Discrete({0: 1 - p, 5: p}); p ~ Beta(1, 1); y = 3", "not one of the values"),

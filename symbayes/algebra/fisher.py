@@ -98,6 +98,11 @@ def _share(bench: Bench, variable: Variable, unknown: Variable, section: Section
     logged = log(abstract)
     written = log_of(density, x)
     score = symbols(written).diff(symbols(x))
+    if score.has(sympy.Derivative, sympy.Subs):
+        raise SymbayesError(
+            f"the Fisher information of {variable.name} needs the derivative of a function with no closed form; "
+            f"write the density out with pdf(...) or pmf(...), or state a prior for {unknown.key}"
+        )
     curvature = score.diff(symbols(x))
     smooth = not score.has(sympy.sign)
     claim = Claim(x, unknown.form.support, {abstract: density, **{r.index: ONE for r in variable.ranges}})

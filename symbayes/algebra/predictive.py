@@ -21,7 +21,24 @@ from symbayes.notation.arrange import shortest
 from symbayes.notation.functions import density_of, operator, over_values
 from symbayes.notation.symbols import Role
 from symbayes.notation.terms import assemble, polynomial, separate
-from symbayes.notation.tree import INF, NEG_INF, ONE, ZERO, Index, Mul, Node, Sym, equals, names, size, spaced, walk
+from symbayes.notation.tree import (
+    INF,
+    NEG_INF,
+    ONE,
+    ZERO,
+    Add,
+    Index,
+    Mul,
+    Node,
+    Num,
+    Pow,
+    Sym,
+    equals,
+    names,
+    size,
+    spaced,
+    walk,
+)
 from symbayes.notation.tree import replace as substitute
 from symbayes.steps.blocks import Section, Step, say
 from symbayes.steps.worlds import Reference, Worlds
@@ -71,6 +88,14 @@ def total_of_several(bench: Bench, future: Variable, count: Node, section: Secti
     statement = distributed_as(total, [u.whole for u in bench.model.unknowns if u.name in future.mentions], member)
     section.say("predictive.total", total=total, count=count, y=future.node, statement=statement[0])
     return Variable(total.name, total, member, place=future.place)
+
+
+def _with_base_cancelled(bench: Bench, kernel: Node) -> Node:
+    """In a t kernel, the degrees of freedom cancel against those in the scale."""
+    match kernel:
+        case Pow(Add((Num(1), ratio)), exponent):
+            return Pow(Add((ONE, min(ratio, bench.written(bench.symbols(ratio)), key=size))), exponent)
+    return kernel
 
 
 @dataclass
@@ -234,7 +259,7 @@ class Predictor:
             if fit and fit.member:
                 has_square = any(polynomial(base, kernel.x, 1) is None and base.is_Add for base in kernel.powers)
                 shape = (
-                    layout.varying_part(fit.form.density(y), y)
+                    _with_base_cancelled(bench, layout.varying_part(fit.form.density(y), y))
                     if has_square and not fit.change
                     else layout.written(kernel, discrete=support.discrete)
                 )

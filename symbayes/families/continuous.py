@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symbayes.families.family import Convention, Domain, Family, Keyword, Support, closed, when
-from symbayes.notation.functions import Beta, Gamma, Phi, absolute, besseli, cos, exp, log, sqrt
+from symbayes.notation.functions import Beta, Gamma, Phi, absolute, besseli, cos, digamma, exp, log, sqrt
 from symbayes.notation.tree import HALF, INF, NEG_INF, ONE, PI, TWO, ZERO, Node, call
 
 REAL, POSITIVE = Domain.REAL, Domain.POSITIVE
@@ -425,6 +425,8 @@ FAMILIES = (
         letters=("m", "s"),
         support=_anywhere,
         density=lambda x, location, scale: 1 / scale * exp(-((x - location) / scale) - exp(-((x - location) / scale))),
+        mean=lambda location, scale: location - scale * digamma(1),
+        variance=lambda location, scale: PI**2 * scale**2 / 6,
         mode=lambda location, scale: location,
         cdf=lambda x, location, scale: exp(-exp(-((x - location) / scale))),
         quantile=lambda q, location, scale: location - scale * log(-log(q)),

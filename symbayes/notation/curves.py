@@ -99,7 +99,8 @@ class Bound:
                 return Add(tuple(part if k == 1 else Mul((Num(k), part)) for part, k in counts.items()))
             return Call(tree.operator, tuple(counts))
         if isinstance(tree, (Big, Integral)):
-            return Deferred(lambda x: scope.at(self._variable, x)(tree))
+            own = scope.changed({})  # a sample's terms share one scope, whose index moves on
+            return Deferred(lambda x: own.at(self._variable, x)(tree))
         return rebuilt(tree, lambda child: self._bind(child, scope))
 
     def _involves_variable(self, tree: Node, scope: Scope) -> bool:

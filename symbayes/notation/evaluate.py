@@ -156,11 +156,20 @@ def root_of(unit: Node, value: Node | None = None) -> dict[Node, Node]:
             case Frac(Num(1), bottom):
                 inner, formula = bottom, Frac(Num(1), formula)
             case Call("log", (argument,)):
-                inner, formula = argument, Call("exp", (formula,))
+                inner, formula = argument, _antilog(formula) if value and value != unit else Call("exp", (formula,))
             case Call("sqrt", (argument,)):
                 inner, formula = argument, Pow(formula, Num(2))
             case _:
                 return {}
+
+
+def _antilog(formula: Node) -> Node:
+    match formula:
+        case Call("log", (argument,)):
+            return argument
+        case Frac(Call("log", arguments), Num(2)):
+            return Call("sqrt", arguments)
+    return Call("exp", (formula,))
 
 
 def _symbol(scope: Scope, tree: Node) -> Any:

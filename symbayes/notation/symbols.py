@@ -72,6 +72,20 @@ class besseli(sympy.Function):  # type: ignore[misc]
         return besseli(1, x) if order == 0 else (besseli(order - 1, x) + besseli(order + 1, x)) / 2
 
 
+class Phi(sympy.Function):  # type: ignore[misc]
+    is_real = True
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return phi(self.args[0])
+
+
+class phi(sympy.Function):  # type: ignore[misc]
+    is_positive = True
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return -self.args[0] * self
+
+
 @cache
 def inert(name: str) -> Any:
     return sympy.Function(name, real=True)
@@ -88,6 +102,8 @@ FUNCTIONS: dict[str, Any] = {
     "Gamma": Gamma,
     "digamma": digamma,
     "besseli": besseli,
+    "Phi": Phi,
+    "phi": phi,
 }
 
 
