@@ -318,3 +318,24 @@ def test_progress_is_shown_only_on_a_terminal(monkeypatch, is_terminal):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     assert read("y\n1\n") == "1"
     assert ("reading data" in stream.getvalue()) == is_terminal
+
+
+def test_a_formula_with_no_saved_value_is_not_an_empty_last_row(tmp_path):
+    book = openpyxl.Workbook()
+    for cell in ("y", 2, 3, 7, "=10*5"):
+        book.active.append([cell])
+    book.save(tmp_path / "f.xlsx")
+    (tmp_path / "m.bayes").write_text('y[i] ~ Poisson(l); l ~ Gamma(1, 1); y = read("f.xlsx", "y")')
+    with pytest.raises(symbayes.SymbayesError, match="cell A5: this formula has no saved value"):
+        symbayes.derive(tmp_path / "m.bayes")
+
+
+def test_values_computed_in_floats_mean_what_they_were_meant_to(tmp_path):
+    counts = "y[i] ~ Poisson(l); l ~ Gamma(1, 1)"
+    assert symbayes.derive(counts, {"mean(y)": np.mean([1, 2, 4]), "n": 3}).ask("E(l)").value == 2
+    np.savetxt(tmp_path / "y.txt", [1, 2, 4], header="y")
+    (tmp_path / "m.bayes").write_text(counts + '; y = read("y.txt", "y")')
+    assert symbayes.derive(tmp_path / "m.bayes").ask("E(l)").value == 2
+    rows = np.random.default_rng(1).normal(size=(20, 3))
+    notes = symbayes.derive("y[i] ~ MVN(mu, Sigma); mu ~ Flat", y=rows, Sigma=np.linalg.inv(np.corrcoef(rows.T)))
+    assert list(map(float, notes.ask("E(mu)").value)) == pytest.approx(rows.mean(axis=0))

@@ -133,19 +133,3 @@ def test_without_values_an_answer_is_a_sympy_formula():
 def test_the_global_precision_is_left_alone():
     symbayes.derive(RATE, digits=60).ask("hpd(lambda, 0.9)")
     assert mp.dps == 15
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("y ~ Binomial(10, p); p ~ Discrete([0.1, 0.3, 0.6, 0.7, 0.9]); y = 6; ask hpd(p, 0.8)", "C = {0.6, 0.7}"),
-        ("y ~ Binomial(10, p); p ~ Discrete([0.1, 0.3, 0.6, 0.7, 0.9]); y = 6; ask interval(p, 0.7)", "= [0.6, 0.7]"),
-        ("y ~ Binomial(40, p); p ~ 0.5*Point(0.5) + 0.5*Beta(2, 2); y = 27; ask hpd(p, 0.9)", "least density"),
-        ("y[i] ~ Uniform(0, t); t ~ Pareto(k, b); ask hpd(t, 0.95)", "C = [bₙ, "),
-        ("y ~ MultivariateNormal(X*b, v*Identity(n)); b ~ Flat", "X is n by k"),
-        ("y ~ Binomial(n, p); p ~ Jeffreys", "(1 − wₙ) (1/2),"),
-        ("w[i] ~ Normal(mu, 4); mu ~ Normal(0, 1)", "qₙw̄"),
-    ],
-)
-def test_notes_say(text, expected):
-    assert expected in " ".join(symbayes.derive(text).text().split())

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 from mpmath import mp
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 from support import GALLERY, SCALAR_GALLERY, SCIPY, name_of
 
 import symbayes
@@ -287,3 +287,17 @@ def test_a_rule_that_swaps_two_matrices_is_caught(monkeypatch):
 def test_counts_out_of_different_numbers_of_trials_are_different_data():
     with pytest.raises(symbayes.SymbayesError, match="different number of trials"):
         symbayes.compare([f"y ~ Binomial({n}, p); p ~ Beta(1, 1); y = 9" for n in (10, 100)])
+
+
+def test_the_mode_of_a_marginal_that_needs_a_double_integral():
+    text = "y[i] ~ Bernoulli(1/(1 + exp(-a - b*x[i]))); a ~ Normal(0, 4); b ~ Normal(0, 4)"
+    x, y = np.array([-1, -0.5, 0, 0.5, 1, 1.5]), np.array([0, 0, 1, 0, 1, 1])
+
+    def depth(b):
+        def height(a):
+            return np.prod(stats.bernoulli.pmf(y, 1 / (1 + np.exp(-a - b * x)))) * np.exp(-(a * a + b * b) / 8)
+
+        return -integrate.fixed_quad(np.vectorize(height), -12, 12, n=120)[0]
+
+    expected = optimize.minimize_scalar(depth, (0, 2), tol=1e-7).x
+    assert float(symbayes.derive(text, x=x, y=y).ask("mode(b)").value) == pytest.approx(expected, rel=1e-4)

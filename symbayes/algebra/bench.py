@@ -82,6 +82,7 @@ class Bench:
         # Other numbers to work with than the model's own.
         self.values: Values | None = None
         self._loose: set[str] = set()
+        self._named: dict[Node, Node] = {}
         self._held: tuple[Node, Number] | None = None
         self._taken = {_look(name) for name in model.names}
 
@@ -97,7 +98,7 @@ class Bench:
         """A bench for working that is not shown, in which the variable is one more unknown. Its names are forgotten."""
         other = copy(self)
         other.worlds, other.definitions, other._taken = worlds, dict(self.definitions), set(self._taken)
-        other._loose = self._loose | names(variable)
+        other._loose, other._named = self._loose | names(variable), dict(self._named)
         return other
 
     def fixing(self, model: Model, fixed: set[str]) -> Bench:
@@ -158,6 +159,12 @@ class Bench:
                 if found := self._unused(letter, subscript):
                     return found
         return next(found for k in count(9) if (found := self._unused(letters[0], str(k))))
+
+    def name_for(self, quantity: Node, letters: Sequence[str]) -> Node:
+        """One name for a quantity, before the data and after."""
+        if quantity not in self._named:
+            self._named[quantity] = self.fresh(letters)
+        return self._named[quantity]
 
     def _unused(self, letter: str, subscript: str) -> Node | None:
         stem, squared, _ = letter.partition("^")

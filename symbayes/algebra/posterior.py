@@ -108,6 +108,9 @@ def _with_density(bench: Bench, likelihood: Likelihood, unknown: Variable, secti
             "posterior.improper_prior",
             conditions=conditions,
             total=None if result.fit.member else result.fit.normaliser,
+            censored=any(variable.censored for variable in bench.model.data),
+            several=sum(not variable.censored for variable in bench.model.data) > 1,
+            counts=all(variable.form.support.discrete for variable in bench.model.data),
         )
     elif open_conditions := [c for c in conditions if _is_open(bench, c, unknown, result)]:
         section.say("provided", conditions=open_conditions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 from symbayes.algebra import layout
@@ -33,6 +34,7 @@ from symbayes.notation.tree import (
     Num,
     Pow,
     Sym,
+    Text,
     equals,
     names,
     size,
@@ -110,11 +112,17 @@ class Predictor:
     # For a model with several unknowns: its worlds, and what else the observation's own distribution is given.
     worlds: Worlds | None = None
     also: tuple[Node, ...] = ()
+    # Which component of a mixture is meant.
+    label: tuple[Node, ...] = ()
 
     def __post_init__(self) -> None:
         model = self.bench.model
         extra = {name: self._domain(name) for name in self.future.mentions - {*model.domains, *names(self.x)}}
         self.model = replace(model, data=(*model.data, self.future), domains={**model.domains, **extra})
+
+    @property
+    def _shown_given(self) -> tuple[Node, ...]:
+        return (*self.given, *self.label)
 
     def _domain(self, name: str) -> Domain:
         counts = any(slot.domain.value.discrete and name in names(slot.argument) for slot in self.future.form.slots())
@@ -137,7 +145,12 @@ class Predictor:
     def _of_mixture(self, mixing: Mixture) -> Form:
         self.section.say("predictive.mixture")
         first = next((c for c in mixing.components if not isinstance(c, Points)), None)
-        form = Mixture(mixing.weights, tuple(self.predictive(c, quiet=c is not first) for c in mixing.components))
+        parts = []
+        for k, component in enumerate(mixing.components, 1):
+            own = copy(self)
+            own.label = (Text(f"component {k}"),)
+            parts.append(own.predictive(component, quiet=component is not first))
+        form = Mixture(mixing.weights, tuple(parts))
         if all(isinstance(component, Named) for component in form.components):
             self.section.say("predictive.mixture_result")
             self.section.show(distributed_as(self.future.node, self.given, form), boxed=True)
@@ -145,7 +158,7 @@ class Predictor:
 
     def _integrated(self, mixing: Form, section: Section) -> Form:
         bench, x, y, conditional = self.bench, self.x, self.future.node, self.future.form
-        left, support = density_of(y, given=self.given), mixing.support
+        left, support = density_of(y, given=self._shown_given), mixing.support
         worlds = self.worlds or Worlds(
             self.model.with_prior(self.model.unknowns[0], mixing) if not self.given else self.model
         )
@@ -153,7 +166,9 @@ class Predictor:
         limits = [limit_on(x, condition, bench.symbols) for condition in binding]
         inside = conditional.support.written(y) if binding else None
         integrand = spaced(restricted(conditional.density(y), inside), mixing.density(x))
-        abstract = total_of(Mul((density_of(y, given=(x, *self.also)), density_of(x, given=self.given))), x, support)
+        abstract = total_of(
+            Mul((density_of(y, given=(x, *self.also)), density_of(x, given=self._shown_given))), x, support
+        )
         steps = [Step("=", abstract), Step("=", total_of(integrand, x, support))]
         section.say("predictive.integrate", y=y, x=x, prior=not self.given)
         inner = narrowed(support, [limit for limit in limits if limit], bench.symbols)
@@ -201,7 +216,7 @@ class Predictor:
             return None
         if any(names(x) & names(bench.written(coefficient)) for coefficient in terms.values()):
             return None
-        means = {term: operator("E", tree, given=self.given) for term, tree in written.items()}
+        means = {term: operator("E", tree, given=self._shown_given) for term, tree in written.items()}
         for term, mean in means.items():
             closed = expectation(bench, written[term], x, mixing)
             integral = total_of(Mul((written[term], mixing.density(x))), x, mixing.support)
@@ -213,7 +228,7 @@ class Predictor:
             Claim(worlds=self.worlds or Worlds(self.model)),
         )
         section.say("predictive.linear", terms=list(written.values()), means=list(means.values()))
-        section.show([equals(density_of(y, given=self.given), density)], boxed=True)
+        section.show([equals(density_of(y, given=self._shown_given), density)], boxed=True)
         return Custom(density, y, conditional.support)
 
     def _compound(self, mixing: Form, worlds: Worlds, section: Section) -> Form:
@@ -241,14 +256,14 @@ class Predictor:
             Step("=", spaced(form.density(y), inner), say("rule.complete_square_in", x=x)),
             Step("=", form.density(y), say("rule.total_one")),
         ]
-        section.add(bench.confirmed(density_of(y, given=self.given), steps, replace(claim, meanings=local)))
+        section.add(bench.confirmed(density_of(y, given=self._shown_given), steps, replace(claim, meanings=local)))
         section.say("predictive.where")
         section.show([equals(name, value) for name, value in local.items()])
 
     def _named(self, closed: Node, square: Named | None, steps: list[Step], claim: Claim, section: Section) -> Form:
         bench, y, support = self.bench, self.future.node, claim.domain
         assert support is not None
-        left = density_of(y, given=self.given)
+        left = density_of(y, given=self._shown_given)
         if support.discrete and (support.low, support.high) == (ZERO, ONE):
             chance = at(closed, y, ONE)
             chance = shortest(simplified_ratio(bench, chance), bench.symbols)
@@ -282,7 +297,8 @@ class Predictor:
             shifted=fit.change and fit.change[0].forward,
         )
         section.show(
-            distributed_as(y, self.given, fit.form), boxed=not isinstance(self.bench.model.unknowns[0].form, Mixture)
+            distributed_as(y, self._shown_given, fit.form),
+            boxed=not isinstance(self.bench.model.unknowns[0].form, Mixture),
         )
         return fit.form
 

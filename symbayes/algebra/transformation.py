@@ -23,7 +23,7 @@ def transformed(
         return None
     if substitution(bench, x, form.support, g) is None:
         return None
-    u = bench.fresh(["phi", "psi", "u", "v"])
+    u = bench.name_for(g, ["phi", "psi", "u", "v"])
     change = substitution(bench, x, form.support, g, u)
     assert change is not None
     derivative = absolute(Derivative(x, u))

@@ -9,10 +9,17 @@ from symbayes.notation.tree import TWO, Apply, Compare, Index, Node, Pow, Sym, e
 from symbayes.steps.blocks import Block, Chain, Display, Figure, Listing, Say, Section, Step, Table, say
 
 # Sentences that bring in symbols of their own, without which the section's result could not be read.
-INTRODUCTIONS = ("posterior.points", "p_value.method", "approximation.method", "odds.method")
+INTRODUCTIONS = (
+    "posterior.points",
+    "p_value.method",
+    "approximation.method",
+    "odds.method",
+    "factor.by_densities",
+    "gibbs.at_values",
+)
 # Sentences that are part of a result, rather than of the way to it.
 CONDITIONS = ("provided", "improper_prior", "predictive.unnamed")
-CONCLUSIONS = (*CONDITIONS, "meaning", "tied", "flat", "needs_values", "result", "above")
+CONCLUSIONS = (*CONDITIONS, "meaning", "tied", "flat", "needs_values", "result", "above", "conditioned")
 
 
 def with_every_step(section: Section) -> Section:

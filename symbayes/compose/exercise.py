@@ -16,6 +16,8 @@ ROOM = 5
 
 
 def task_for(heading: Say, **slots: object) -> Say:
+    if heading.key == "heading.conditional_on":
+        return say("exercise.suppose", values=heading.slots["values"], task=task_for(heading.slots["heading"]))
     return say(heading.key.replace("heading.", "task."), **{"heading": heading, **slots, **heading.slots})
 
 

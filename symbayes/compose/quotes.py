@@ -19,7 +19,7 @@ from symbayes.laws.joint import JointLaws
 from symbayes.notation.functions import operator
 from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.source import source
-from symbayes.notation.tree import Group, Node, Pow, Sym, call, equals
+from symbayes.notation.tree import Group, Node, Pow, Sym, call, children, equals
 from symbayes.questions.answers import Answerer, Worked
 from symbayes.render.templates import Templates
 
@@ -65,7 +65,9 @@ def quote_of_answer(answerer: Answerer, worked: Worked) -> Quote:
     solution = worked.solution
     if solution.form is not None:
         law = solution.laws[0]
-        return _statement(answerer, law.variable, solution.form, law.given, is_exact=solution.form is law.form)
+        (subject, *_) = children(worked.question.tree)[1:]
+        x = subject if solution.form.written() else law.variable
+        return _statement(answerer, x, solution.form, law.given, is_exact=solution.form is law.form)
     return Quote(solution.formula, None if worked.result is None else figure_of(worked))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.algebra.posterior import Posterior
-from symbayes.families.forms import Mixture, Points, at
+from symbayes.families.forms import Form, Mixture, Points, Truncated, at
 from symbayes.laws.quantities import COUNT
 from symbayes.model.values import Values
 from symbayes.notation.matrices import Groups, is_array
@@ -199,16 +199,25 @@ def _table_of_points(bench: Bench, posterior: Posterior, arithmetic: Arithmetic,
 def _table_of_stages(
     bench: Bench, posterior: Posterior, arithmetic: Arithmetic, statistics: list[Node], section: Section
 ) -> None:
-    values, before, after = bench.model.values, posterior.prior and posterior.prior.written(), posterior.form.written()
+    values, x = bench.model.values, posterior.unknown.node
+    before, after = (_with_any_truncation(form, x) if form else None for form in (posterior.prior, posterior.form))
     if after is None or isinstance(posterior.form, Mixture):
         return
     columns = [*dict.fromkeys(count for _, count in values.samples.values()), *statistics[:2]]
     current = arithmetic.with_values(before, brief=True) if isinstance(before, Node) else None
-    rows = []
+    rows: list[tuple[Node | None, ...]] = []
     for k, stage in enumerate(values.stages, 1):
         figures = [arithmetic.value(column, stage.scope()) for column in columns]
         updated = arithmetic.with_values(after, brief=True, scope=values.up_to(k).scope(bench.definitions))
         rows.append((Num(k), current, *(None if f is None else arithmetic.brief(f) for f in figures), updated))
         current = updated
     section.say("data.stages")
-    section.add(Table((say("table.stage"), say("table.prior"), *columns, say("table.posterior")), tuple(rows)))
+    header: tuple[Node | Say, ...] = (say("table.stage"), say("table.prior"), *columns, say("table.posterior"))
+    # With their ranges, two distributions do not fit in one row; each prior is in the row above.
+    kept = [k for k in range(len(header)) if k != 1 or not isinstance(posterior.form, Truncated)]
+    section.add(Table(tuple(header[k] for k in kept), tuple(tuple(row[k] for k in kept) for row in rows)))
+
+
+def _with_any_truncation(form: Form, x: Node) -> Node | None:
+    written, inside = form.written(), form.support.written(x)
+    return Call("truncated", (written, inside)) if written and inside and isinstance(form, Truncated) else written

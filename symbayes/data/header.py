@@ -33,7 +33,9 @@ class Header:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", respelled(name)).casefold().replace("_", " ").split())
+    return " ".join(
+        unicodedata.normalize("NFKC", respelled(name)).casefold().replace("_", " ").removeprefix("# ").split()
+    )
 
 
 def same_name(name: str, cells: Row) -> list[int]:

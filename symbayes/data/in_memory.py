@@ -10,6 +10,8 @@ from symbayes.data.numerals import CELLS_AT_ONCE, column_from
 from symbayes.errors import SymbayesError
 from symbayes.notation.columns import Column, Columns, Listed, stored
 
+ROUNDING = 1e-13
+
 
 def not_a_number(value: Any, key: str) -> SymbayesError:
     if repr(value) in ("None", "<NA>", "NaT", "masked") or (isinstance(value, float) and math.isnan(value)):
@@ -29,8 +31,17 @@ def listed_at_once(value: Any, key: str) -> Listed | None:
         return column and stored(column)
     # A data frame is taken by columns, so that whole numbers are not turned into floats beside others.
     table = getattr(value, "iloc", value)
+    if value.shape[0] == value.shape[1] and _is_symmetric_but_for_rounding(array := as_array(value, key)):
+        table = (array + array.T) / 2
     found = [_column(table[:, k], f"{key}[{{}}, {k + 1}]") for k in range(value.shape[1])]
     return stored(Columns(column for column in found if column)) if all(found) else None
+
+
+def _is_symmetric_but_for_rounding(array: Any) -> bool:
+    """As a computed inverse or correlation matrix is."""
+    if array.dtype.kind != "f":
+        return False
+    return bool(0 < abs(array - array.T).max() <= ROUNDING * abs(array).max())
 
 
 def as_array(value: Any, key: str) -> Any:

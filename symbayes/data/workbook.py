@@ -18,6 +18,8 @@ from symbayes.errors import SymbayesError
 LARGEST_UNPACKED = 400_000_000
 BYTES_AT_ONCE = 4_000_000
 FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]+)(\d{1,12})["'][^>/]*>""")
+# A program that writes a formula does not work it out. A saved empty text has a type, and is not meant here.
+UNWORKED_FORMULA = re.compile(rb"""<c r="(\w+)"(?: s="\d+")?><f[ >][^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>""")
 DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError, OSError)
 
 
@@ -62,7 +64,7 @@ def _refuse_if_too_large(content: bytes, file: str) -> None:
         for member in archive.infolist():
             # Reading a member to its end also shows whether its stated size is true.
             with archive.open(member) as stream:
-                height, width = _extent(stream)
+                height, width = _extent(stream, file)
             if height * width > MOST_VALUES and "worksheets" in member.filename:
                 raise SymbayesError(
                     f"{file} has a sheet of {height:,} rows by {width:,} columns, past the limit of "
@@ -70,9 +72,14 @@ def _refuse_if_too_large(content: bytes, file: str) -> None:
                 )
 
 
-def _extent(stream: IO[bytes]) -> tuple[int, int]:
+def _extent(stream: IO[bytes], file: str) -> tuple[int, int]:
     height, width, overlap = 0, 0, b""
     while part := stream.read(BYTES_AT_ONCE):
+        if b"<f" in part and (formula := UNWORKED_FORMULA.search(overlap + part)):
+            raise SymbayesError(
+                f"{file}, cell {formula[1].decode()}: this formula has no saved value; "
+                "open the file in a spreadsheet and save it again"
+            )
         if cells := FILLED_CELL.findall(overlap + part):
             letters, rows = zip(*cells, strict=True)
             height, width = max(height, *map(int, set(rows))), max(width, *map(_column_number, set(letters)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -16,6 +17,8 @@ from symbayes.language.parser import DEEPEST_NESTING, parse
 from symbayes.language.trees import exact_number
 from symbayes.notation.tree import Group, Index, Node, Sym, node
 
+LARGEST_DENOMINATOR = 10**6
+
 
 def from_python(key: str, value: Any) -> Assignment:
     """A key is whatever could stand left of =; lambda_ will do for lambda."""
@@ -23,7 +26,15 @@ def from_python(key: str, value: Any) -> Assignment:
     statement, left = replace(statement, place=None, places={}), statement.clauses[0].operands[0]
     if isinstance(left, (Sym, Index)) and (listed := listed_at_once(value, key)) is not None:
         return replace(assignment(left, NO_ENTRIES, statement, 0), listed=listed)
-    return assignment(left, _as_typed(value, key), statement, 0)
+    return assignment(left, _as_typed(_as_fraction(value), key), statement, 0)
+
+
+def _as_fraction(value: Any) -> Any:
+    """A computed 7/3 is meant, not 2.3333333333333335, which no three counts could have as their mean."""
+    if not isinstance(value, float) or not math.isfinite(value) or float(f"{value:.14g}") == value:
+        return value
+    fraction = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    return fraction if float(fraction) == value else value
 
 
 def _as_typed(value: Any, key: str) -> Node:

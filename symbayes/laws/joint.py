@@ -164,7 +164,7 @@ class JointLaws(Laws):
             for name, formula in self.bench.model.abbreviations.items()
             if isinstance(name, Sym) and self._means(formula, g)
         )
-        name = next(own, None) or self.bench.fresh(["delta", "eta", "phi", "psi"])
+        name = next(own, None) or self.bench.name_for(g, ["delta", "eta", "phi", "psi"])
         self.bench.symbols.roles[source(name)] = Role.UNKNOWN
         return name
 

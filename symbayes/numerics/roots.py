@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mpmath import mp
 
-from symbayes.numerics.precision import Function, Real, Unconverged, tolerance
+from symbayes.numerics.precision import ROUGH_PRECISIONS, Function, Real, Unconverged, tolerance
 
 MOST_DOUBLINGS = 200
 
@@ -86,6 +86,7 @@ def first_integer(holds: Callable[[int], bool], low: Real, high: Real, start: in
 
 def slope(f: Function, x: Real, scale: Real) -> Real:
     """f'(x) by a central difference, with the extra precision that it needs."""
-    step = scale * mp.ldexp(1, -mp.prec // 2 - 10)
+    # At a rough precision f may be computed in floats, which no extra precision improves.
+    step = scale * mp.ldexp(1, -17 if mp.dps in ROUGH_PRECISIONS else -mp.prec // 2 - 10)
     with mp.extraprec(mp.prec // 2 + 30 + max(0, mp.mag(x / scale) if x else 0)):
         return (f(x + step) - f(x - step)) / (2 * step)

@@ -17,7 +17,7 @@ from symbayes.laws.joint import JointLaws
 from symbayes.laws.quantities import Laws, Quantities
 from symbayes.model.model import Question
 from symbayes.notation.evaluate import Missing
-from symbayes.notation.tree import Apply, Node, Sym
+from symbayes.notation.tree import Apply, Node, Sym, names
 from symbayes.numerics.precision import NeedsFloats, certified, roughly
 from symbayes.questions import classical, estimates, evidence, hypotheses, intervals, moments, shape
 from symbayes.questions.arithmetic import MOST_EXTRA_DIGITS, Arithmetic
@@ -130,6 +130,10 @@ class Answerer:
         if not conditions:
             laws = self.before if question.about_prior else self.after
             return Asking(tree.arguments, laws, self.before, self.after, Arithmetic(self.bench, self.shown))
+        if any(name.endswith("_new") for condition in conditions for name in names(condition)):
+            raise SymbayesError(
+                "a further observation cannot stand after the bar; for P(A | B), ask P(A and B) and P(B)"
+            )
         if isinstance(self.posterior, Posterior):
             raise SymbayesError("every question is already given the data; there is no other unknown to condition on")
         key = conditions, question.about_prior

@@ -110,12 +110,12 @@ def p_value(ask: Asking) -> Solution:
             named=sampling.form.written() is not None,
         )
         section.show(distributed_as(symbol, law.given, sampling.form))
-        section.say("p_value.tail", both=side is None)
+        section.say("p_value.tail", both=side is None, known=bool(values))
         k = min(range(len(tails)), key=values.__getitem__) if values else 0
         for tail in tails[k : k + 1] if values else tails:
             section.add(ask.arithmetic.worked(law.of("P", tail.tree), tail.formula(), values[k] if values else None))
-        if values and side is None:
-            section.say("p_value.doubled", value=ask.arithmetic.brief(ask.arithmetic.snapped(values[-1])))
+        if side is None:
+            section.say("p_value.doubled", value=values and ask.arithmetic.brief(ask.arithmetic.snapped(values[-1])))
         section.say("p_value.meaning")
 
     formulas = [tail.formula() for tail in tails]

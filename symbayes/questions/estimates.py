@@ -21,7 +21,7 @@ from symbayes.numerics.distribution import Curve
 from symbayes.numerics.precision import Number, Real, Unconverged
 from symbayes.numerics.roots import solve_increasing
 from symbayes.questions.asking import Asking, Solution
-from symbayes.questions.intervals import quantile
+from symbayes.questions.intervals import is_discrete, quantile
 from symbayes.steps.blocks import Section, Step, say
 from symbayes.steps.worlds import Worlds
 
@@ -80,7 +80,8 @@ def _by_quantile(ask: Asking, law: Law, loss: Node, d: Node) -> Solution | None:
         below = law.of("P", ask.quantity() <= d)
         section.say("estimate.linear", under=low, over=high, d=d)
         section.show([equals(Derivative(_risk(law, loss), d), spaced(high, below) - spaced(low, 1 - below))])
-        section.say("estimate.quantile", equation=equals(below, level))
+        jumps = is_discrete(law)
+        section.say("estimate.quantile", equation=below >= level if jumps else equals(below, level), discrete=jumps)
         inner.explain(section, value)
 
     return changed(inner, explain=explain)

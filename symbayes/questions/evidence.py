@@ -15,7 +15,7 @@ from symbayes.laws.joint import JointLaws
 from symbayes.laws.pairs import Pair
 from symbayes.model.model import raw_density
 from symbayes.notation.functions import density_of, log
-from symbayes.notation.tree import ONE, Mul, Node, names, spaced
+from symbayes.notation.tree import ONE, Apply, Mul, Node, Sym, names, spaced
 from symbayes.numerics.plane import Diverges
 from symbayes.numerics.precision import Number
 from symbayes.questions.asking import Asking, Solution
@@ -45,7 +45,7 @@ def _evidence(ask: Asking, *, logged: bool) -> Solution:
         section.say(
             "evidence.method",
             summed=isinstance(posterior.prior, (Points, Mixture)),
-            named=not isinstance(posterior.form, Custom),
+            L=Apply(Sym("L"), (posterior.unknown.node,)),
             constant=posterior.likelihood.constant != ONE,
         )
         _conclude(ask, section, closed, value, steps, logged=logged)

@@ -8,7 +8,7 @@ from mpmath import mp
 
 from symbayes.errors import SymbayesError
 from symbayes.families.forms import Custom, Mixture, Points, at
-from symbayes.laws.events import Event
+from symbayes.laws.events import Event, negated
 from symbayes.laws.law import Law
 from symbayes.laws.numeric import distribution
 from symbayes.laws.quantities import Laws
@@ -22,7 +22,7 @@ from symbayes.numerics.lattice import Lattice
 from symbayes.numerics.precision import Number, Real, is_exact, real
 from symbayes.questions.arithmetic import is_integral_or_series
 from symbayes.questions.asking import Asking, Shading, Solution
-from symbayes.steps.blocks import Chain, Section, Step, say
+from symbayes.steps.blocks import Chain, Say, Section, Step, say
 
 LONGEST_SHOWN = 120
 H0, H1, FACTOR = Sym("H_0"), Sym("H_1"), Sym("B_01")
@@ -82,6 +82,12 @@ def _pair(ask: Asking, laws: Laws) -> tuple[Event, Event]:
 
 def _hypotheses(null: Event, other: Event) -> dict[str, Node]:
     return {"null": Compare((":",), (H0, null.tree)), "other": Compare((":",), (H1, other.tree))}
+
+
+def _heading(ask: Asking) -> Say:
+    """The hypotheses as they were typed, before any name is made up for their subject."""
+    null, other = (*ask.arguments, negated(ask.arguments[0]))[:2]
+    return say("heading.factor", null=Compare((":",), (H0, null)), other=Compare((":",), (H1, other)))
 
 
 def _shading(null: Event, other: Event) -> Callable[[object], Shading]:
@@ -180,7 +186,7 @@ def bayes_factor(ask: Asking) -> Solution:
     top, bottom = _odds_formula(after), _odds_formula(before)
     formula = None if top is None or bottom is None else Frac(top, bottom)
     return Solution(
-        say("heading.factor", **_hypotheses(*after)),
+        _heading(ask),
         compute,
         explain,
         formula,
@@ -205,9 +211,14 @@ def _by_density_ratios(ask: Asking, before: tuple[Event, Event], after: tuple[Ev
 
     def compute() -> list[Real]:
         priors = [height(event, is_density(event)) for event in before]
+        if any(map(mp.isinf, priors)):
+            raise SymbayesError("the prior density is infinite at this point, so the Bayes factor is undefined")
         _refuse_if_ruled_out(before, priors)
-        ratios = [height(new, is_density(old)) / prior for old, new, prior in zip(before, after, priors, strict=True)]
-        return [*ratios, divide(*ratios)]
+        heights = [height(new, is_density(old)) for old, new in zip(before, after, strict=True)]
+        ratios = [new / old for old, new in zip(priors, heights, strict=True)]
+        # Against its complement, which is certain before and after, a point's own two densities are all there is.
+        is_alone = len(ask.arguments) == 1 and is_density(before[0])
+        return [*((heights[0], priors[0]) if is_alone else ratios), is_alone, divide(*ratios)]
 
     def explain(section: Section, values: list[Real] | None) -> None:
         def symbol(event: Event, label: Node) -> Node:
@@ -217,18 +228,20 @@ def _by_density_ratios(ask: Asking, before: tuple[Event, Event], after: tuple[Ev
             Frac(symbol(new, label), symbol(old, label))
             for old, new, label in zip(before, after, (H0, H1), strict=True)
         ]
-        section.say("factor.by_density_ratios")
-        definition = Step("=", Mul((ratios[0], Pow(ratios[1], Num(-1)))))
+        is_alone = bool(values and values[2])
+        section.say("factor.savage_dickey" if is_alone else "factor.by_density_ratios", null=H0)
+        definition = Step("=", ratios[0] if is_alone else Mul((ratios[0], Pow(ratios[1], Num(-1)))))
         with mp.workdps(ask.arithmetic.digits + 20):
             section.add(
                 _ratio(ask, FACTOR, values[0], values[1], definition) if values else Chain(FACTOR, (definition,))
             )
+        if after[0].point is not None:
+            compound = len(names(ask.arguments[0]) & {unknown.name for unknown in ask.bench.model.unknowns}) > 1
+            section.say("factor.conditioned", null=H0, point=after[0].tree, compound=compound)
         _say_meaning(section, values)
 
     laws = (before[0].law, after[0].law)
-    return Solution(
-        say("heading.factor", **_hypotheses(*after)), compute, explain, laws=laws, answer=lambda values: values[-1]
-    )
+    return Solution(_heading(ask), compute, explain, laws=laws, answer=lambda values: values[-1])
 
 
 def _refuse_if_ruled_out(events: tuple[Event, ...], masses: list[Real]) -> None:
@@ -324,7 +337,7 @@ def _by_marginal_densities(ask: Asking, events: tuple[Event, Event]) -> Solution
 
     formula = Frac(formulas[0], formulas[1]) if formulas[0] is not None and formulas[1] is not None else None
     return Solution(
-        say("heading.factor", **_hypotheses(*events)),
+        _heading(ask),
         compute,
         explain,
         formula,

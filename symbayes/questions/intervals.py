@@ -62,7 +62,7 @@ def _quantile_formula(ask: Asking, law: Law, level: Node) -> Node | None:
     return closed and closed.formula
 
 
-def _is_discrete(law: Law) -> bool:
+def is_discrete(law: Law) -> bool:
     form = law.form
     parts = form.components if isinstance(form, Mixture) else (form,)
     return any(part is not None and (isinstance(part, Points) or part.support.discrete) for part in parts)
@@ -71,13 +71,13 @@ def _is_discrete(law: Law) -> bool:
 def _is_by_masses(law: Law, region: Region) -> bool:
     """Whether the threshold is a probability. Beside point masses, a stretch of the range makes it a density."""
     has_counts = law.form is not None and (law.form.support.discrete or isinstance(law.form, Points))
-    return has_counts or (_is_discrete(law) and all(low == high for low, high in region.pieces))
+    return has_counts or (is_discrete(law) and all(low == high for low, high in region.pieces))
 
 
 def _cdf(law: Law, at: Node) -> list[Node]:
     """P(x <= q | y), and its formula if it has a short one."""
     sides = [law.of("P", law.variable <= at)]
-    if law.member and (law.member.family.cdf or law.member.family.survival) and not _is_discrete(law):
+    if law.member and (law.member.family.cdf or law.member.family.survival) and not is_discrete(law):
         sides.append(law.member.probability(law.member.support.low, at))
     return sides
 
@@ -99,14 +99,14 @@ def _quantile(ask: Asking, level: Node, kind: str) -> Solution:
         left = law.of("median", ask.quantity()) if kind == "median" else q
         unknown = q.base
         equation = (
-            relation(_cdf(law, unknown)[0], ">=", level) if _is_discrete(law) else equals(*_cdf(law, unknown), level)
+            relation(_cdf(law, unknown)[0], ">=", level) if is_discrete(law) else equals(*_cdf(law, unknown), level)
         )
         section.say(
             "quantile.method",
             kind=kind,
             q=unknown,
             equation=equation,
-            discrete=_is_discrete(law),
+            discrete=is_discrete(law),
             numerical=formula is None and value is not None,
         )
         if formula is not None or value is not None:
@@ -197,20 +197,20 @@ def interval(ask: Asking) -> Solution:
 
     def explain(section: Section, value: list[Number] | None) -> None:
         section.say(
-            "interval.method", tail=tail, discrete=_is_discrete(law), numerical=formula is None and value is not None
+            "interval.method", tail=tail, discrete=is_discrete(law), numerical=formula is None and value is not None
         )
         if symmetric:
             section.add(_plus_or_minus(ask, *symmetric, value))
         else:
             low, high = _end_names(ask)
-            if formula is None and not _is_discrete(law):
+            if formula is None and not is_discrete(law):
                 section.show([equals(*_cdf(law, low), tail), equals(*_cdf(law, high), _folded(ask, 1 - tail))])
                 section.say("gives" if value else "needs_values")
             steps = [*([Step("=", formula)] if formula else []), *([_closing(ask, [value])] if value else [])]
             section.add(Chain(Group("[]", (low, high)), tuple(steps)) if steps else None)
         if value is not None:
             section.say(
-                "interval.meaning", g=ask.quantity(), level=level, prior=ask.about_prior, at_least=_is_discrete(law)
+                "interval.meaning", g=ask.quantity(), level=level, prior=ask.about_prior, at_least=is_discrete(law)
             )
 
     heading = say("heading.interval", percent=percent(ask, level), g=ask.quantity(), prior=ask.about_prior)
@@ -253,9 +253,7 @@ def hpd(ask: Asking) -> Solution:
             section.add(Chain(Sym("C"), (Step("=", formula), *([_closing(ask, region.pieces)] if region else ()))))
         else:
             region_set = Group("{}", (Compare((":",), (x, law.density_symbol() >= k)),))
-            section.say(
-                "hpd.definition", set=equals(Sym("C"), region_set), k=k, level=level, discrete=_is_discrete(law)
-            )
+            section.say("hpd.definition", set=equals(Sym("C"), region_set), k=k, level=level, discrete=is_discrete(law))
             if region is None:
                 return section.say("hpd.needs_values")
             with mp.workdps(OUTLINE_DIGITS):
@@ -277,7 +275,7 @@ def hpd(ask: Asking) -> Solution:
                 prior=ask.about_prior,
                 threshold=relation(k, "approx", ask.arithmetic.brief(region.threshold)),
                 discrete=_is_by_masses(law, region),
-                atoms=_is_discrete(law),
+                atoms=is_discrete(law),
                 unique=region.unique,
             )
         return None
