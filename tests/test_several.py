@@ -301,3 +301,12 @@ def test_the_mode_of_a_marginal_that_needs_a_double_integral():
 
     expected = optimize.minimize_scalar(depth, (0, 2), tol=1e-7).x
     assert float(symbayes.derive(text, x=x, y=y).ask("mode(b)").value) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("prior", ["log(sigma) ~ Flat", "sigma ~ pdf(1/sigma)", "sigma^2 ~ pdf(1/sigma^2)"])
+def test_the_reference_prior_gives_a_t_for_the_slope_however_it_is_written(prior):
+    x, y = [1, 2, 3, 4, 5, 6], [2.3, 2.9, 4.2, 4.8, 6.1, 6.7]
+    notes = symbayes.derive(f"y[i] ~ Normal(a + b*x[i], sigma^2); a ~ Flat; b ~ Flat; {prior}", x=x, y=y)
+    fit, slope = stats.linregress(x, y), notes.posterior["b"]
+    assert slope.family == "StudentT"
+    assert [float(p.value) for p in slope.parameters.values()] == pytest.approx([4, fit.slope, fit.stderr])

@@ -147,14 +147,16 @@ def _items(tree: Node) -> tuple[Node, ...]:
 def unknown_scale(term: Expr, symbols: Symbols) -> Expr:
     """The factors of a product that are powers of one positive unknown, such as 1/σ²."""
 
-    def is_scale(base: Expr) -> bool:
+    def is_scale(factor: Expr) -> bool:
+        # Where log σ is the unknown, a power of σ is an exponential.
+        is_logged = isinstance(factor, sympy.exp)
+        base = factor.args[0].as_coeff_Mul()[1] if is_logged else factor.as_base_exp()[0]
         tree = symbols.nodes.get(base)
+        is_positive = isinstance(tree, Call) and tree.name == "log" if is_logged else base.is_positive
         is_single = tree is not None and len(names(tree)) == 1 and not isinstance(tree, (Big, Index))
-        return bool(
-            tree and is_single and base.is_positive and symbols.role(tree) == Role.UNKNOWN and not _has_arrays(tree)
-        )
+        return bool(tree and is_single and is_positive and symbols.role(tree) == Role.UNKNOWN and not _has_arrays(tree))
 
-    return sympy.Mul(*(factor for factor in sympy.Mul.make_args(term) if is_scale(factor.as_base_exp()[0])))
+    return sympy.Mul(*(factor for factor in sympy.Mul.make_args(term) if is_scale(factor)))
 
 
 def _has_arrays(tree: Node) -> bool:
