@@ -76,6 +76,7 @@ VALUES = [
     ("z[j] ~ BetaBinomial(N, 1, 3); observe z[j] < c[j]; c = [2, 4]; N ~ Binomial(18, 0.5)", "E(N)",
      over_points(range(19), lambda n: stats.betabinom.cdf([1, 3], n, 1, 3).prod() * stats.binom.pmf(n, 18, 0.5))),
     ("y ~ Binomial(5, Phi(w)); w ~ Jeffreys; y = 4", "E(Phi(w))", 4.5 / 6),
+    ("y ~ Binomial(5, Phi(w)); w ~ Jeffreys; y = 5", "E(Phi(w))", 5.5 / 6),
     (SOME_ZEROS, "E(w)", 3 / 6),
     (SOME_ZEROS, "P(y_new = 0)", 3 / 6),
     (SOME_ZEROS, "P(y_new > 1)", 3 / 6 / math.e),

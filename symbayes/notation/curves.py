@@ -86,6 +86,9 @@ class Bound:
         if not self._involves_variable(tree, scope):
             value = scope(tree)
             return Known(value if type(value) in (int, bool) or not is_exact(value) else real(value))
+        match tree:
+            case Add((Num(1), Neg(Call("Phi", (z,))))):  # the difference is lost in the upper tail
+                return Call("Phi", (Neg(self._bind(z, scope)),))
         if isinstance(tree, Big) and tree.operator == "list":
             return Call("vector", tuple(self._bind(tree.body, inner) for inner in scope.terms(tree)))
         is_fixed = isinstance(tree, Big) and not self._involves_variable(Add((tree.low, tree.high)), scope)

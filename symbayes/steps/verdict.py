@@ -49,7 +49,8 @@ def _value(scope: Scope, formula: Node) -> Real:
     except (Missing, Unconverged):
         return mp.nan
     # In a number such as exp(-exp(400)), rounding in the exponent leaves no digit to compare.
-    return mp.nan if value and mp.isfinite(value) and abs(mp.mag(value)) > LARGEST_EXPONENT else value
+    exponent = abs(mp.mag(value)) if value and mp.isfinite(value) else 0
+    return mp.nan if exponent > LARGEST_EXPONENT and exponent * mp.eps > TOLERANCE / 1000 else value
 
 
 def step_holds(left: Node, relation: str, right: Node, trials: Sequence[Trial], tolerance: Real = TOLERANCE) -> Verdict:
