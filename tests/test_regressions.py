@@ -121,6 +121,8 @@ PASSAGES = [
     (ROOT / "derivations" / "normal_semi_conjugate.bayes", "= (1/0.95² + 9/0.02)⁻¹"),
 ]
 REFUSALS = [
+    ("y[i] ~ Poisson(m), i = 1..m; m ~ Gamma(1, 1)", "cannot be a sample's size"),
+    ("y ~ Laplace(0, 0/r); r ~ Gamma(1, 1)", "always zero"),
     ("y[i] ~ Poisson(m), y[i] > 0; m ~ Jeffreys", "write the density out"),
     (f"{TWO_RATES}; ask P(x_new*b = 0)", "no closed form"),
     (f"{TWO_RATES}; ask P(x_new + y_new/2 = 0.5)", "no closed form"),

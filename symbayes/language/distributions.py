@@ -9,7 +9,7 @@ from dataclasses import replace as changed
 
 from symbayes.errors import did_you_mean
 from symbayes.families.catalogue import CATALOGUE, find_family
-from symbayes.families.family import Family, Support
+from symbayes.families.family import Domain, Family, Support
 from symbayes.families.forms import Custom, Form, Mixture, Named, Points, Rule, Truncated
 from symbayes.language.formulas import Vocabulary
 from symbayes.language.parser import Statement
@@ -193,7 +193,11 @@ class DistributionReader:
                     min(names(value)),
                 )
         keywords, values = zip(*(filled[parameter] for parameter in family.parameters), strict=True)
-        return Named(family, values, keywords)
+        member = Named(family, values, keywords)
+        for slot in member.slots():
+            if slot.domain is Domain.POSITIVE and names(slot.argument) and self.symbols(slot.argument) == 0:
+                raise self.statement.error(f"{source(slot.argument)} is always zero, but it must be positive", typed)
+        return member
 
     def _filled(
         self, family: Family, typed: str, positional: list[Node], given: dict[str, Node]

@@ -49,6 +49,8 @@ class Ranges:
                 or (known and known.count)
                 or self._default_size(draw, [r.count for r in ranges.values()])
             )
+            if drawn := sorted(names(count) & vocabulary.drawn):
+                raise draw.statement.error(f"{drawn[0]} has a distribution, so it cannot be a sample's size", drawn[0])
             if not names(count):
                 count = self._named_size(draw, count)
             ranges[index] = Range(index, vocabulary.formula(count, draw.statement))
