@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 
 from symbayes.checker import named, words
 from symbayes.checker.definitions import key_of
@@ -165,10 +166,12 @@ class Applications(Distributions):
     def _information_matrix(self, unknowns: Sequence[Node]) -> Node:
         self.reading.is_abstract = True
         logged = call("log", self.oracle.density(self.oracle.data, self.oracle.unknowns))
-        bends = [[self._derivative(self._derivative(logged, x), y) for y in unknowns] for x in unknowns]
-        return call(
-            "vector", *(call("vector", *(sampling_mean(Neg(b), self.oracle.model.data) for b in row)) for row in bends)
-        )
+        entries = self.reader.information
+        for x, y in product(unknowns, repeat=2):
+            if frozenset((x, y)) not in entries:
+                bend = self._derivative(self._derivative(logged, x), y)
+                entries[frozenset((x, y))] = sampling_mean(Neg(bend), self.oracle.model.data)
+        return call("vector", *(call("vector", *(entries[frozenset((x, y))] for y in unknowns)) for x in unknowns))
 
     def _is_about_a_variable(self, tree: Node) -> bool:
         if isinstance(tree, (Sym, Compare, Logic, Text, Index)):

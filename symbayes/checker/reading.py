@@ -62,6 +62,8 @@ class Reader:
     likelihood: Node | None = None
     # The distribution, as written, of each variable that the working introduces for itself.
     introduced: dict[str, Apply] = field(default_factory=dict)
+    # The entries of the information matrix, made once so that their values are remembered.
+    information: dict[frozenset[Node], Node] = field(default_factory=dict)
 
     def readings(
         self, tokens: Sequence[Token], subject: Node | None, *, conditional: bool = False, as_distribution: bool = False

@@ -183,6 +183,9 @@ class Working(World):
             self.memory.keep(key, found)
         return found[0]
 
+    def costly(self, tree: Node, compute: Callable[[], Number]) -> Number:
+        return compute() if any(type(part) is Known for part in children(tree)) else self.remembered(tree, compute)
+
     def mean(self, tree: Call) -> Number:
         return self.remembered(tree, lambda: Scope.mean(self, tree))
 
