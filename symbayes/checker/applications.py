@@ -56,6 +56,13 @@ class Applications(Distributions):
             return body
         count, first = len(tree.arguments), tree.arguments[0] if tree.arguments else ONE
         is_lone = count == 1 and not tree.given
+        is_statistic = is_lone and stem in ("t", "T") and not self.vocabulary.own(head)
+        if (
+            is_statistic
+            and head not in self.reader.definitions
+            and self._whole(first) in [v.whole for v in self.oracle.model.data]
+        ):
+            return self._name(head)  # which the working does not define
         if (
             is_lone
             and tree.head
@@ -73,6 +80,8 @@ class Applications(Distributions):
             and not self.meanings.is_variable(self._whole(first))
         ):
             return self(first)
+        if is_lone and stem == "InverseGamma":
+            return Frac(ONE, call("Gamma", self(first)))  # Γ⁻¹(a)
         if is_lone and stem in ("Gamma", "gamma", "Phi", "phi", "psi", "probit"):
             name = {"psi": "trigamma" if scripts else "digamma", "gamma": "Gamma"}.get(stem, stem)
             self.reading.is_guess |= stem in ("gamma", "phi", "psi")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -15,7 +15,22 @@ from symbayes.checker.scope import moving
 from symbayes.checker.situations import Situation
 from symbayes.notation.evaluate import Missing, Scope
 from symbayes.notation.matrices import Mismatch, fingerprint
-from symbayes.notation.tree import Call, Mul, Neg, Node, Num, Rounded, call, names, replace, walk
+from symbayes.notation.tree import (
+    Add,
+    Call,
+    Derivative,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Rounded,
+    call,
+    children,
+    names,
+    replace,
+    walk,
+)
 from symbayes.numerics.precision import Real, Unconverged
 from symbayes.steps.verdict import Trial, Verdict, step_holds
 
@@ -45,10 +60,11 @@ def compared(
 ) -> Comparison:
     """`about` are the variables that ∝ is in; `everything` is all that may vary."""
     a, b = left.tree, right.tree
-    parts = [*walk(a), *walk(b)]
+    parts = [*_undifferentiated(a), *_undifferentiated(b)]
     is_rough = relation == "approx"
     if any(part is SOME_TERM for part in parts):
-        is_inside = not any(SOME_TERM in (tree, *getattr(tree, "terms", ())) for tree in (a, b))
+        exponents = (p for p in parts if isinstance(p, Pow) or (isinstance(p, Call) and p.name == "exp"))
+        is_inside = any(part is SOME_TERM for exponent in exponents for part in walk(exponent))
         a, b, relation = (a, b, "propto") if is_inside else (call("exp", a), call("exp", b), "propto")
     elif any(part is SOME_CONSTANT for part in parts) or (
         relation != "~" and (left.is_distribution or right.is_distribution)
@@ -78,6 +94,14 @@ def compared(
             return found
         outcome = found if outcome.verdict is not Verdict.HOLDS else outcome
     return outcome
+
+
+def _undifferentiated(tree: Node) -> Iterator[Node]:
+    """Its parts, but not those of a derivative of a logarithm or a sum, in which an open constant vanishes."""
+    yield tree
+    if not (isinstance(tree, Derivative) and (isinstance(tree.body, Add) or getattr(tree.body, "name", "") == "log")):
+        for child in children(tree):
+            yield from _undifferentiated(child)
 
 
 def _value(scope: Scope, formula: Node) -> Real:

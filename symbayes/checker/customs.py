@@ -161,6 +161,9 @@ class Customs(Naming, ABC):
     def _bare(self, name: str) -> Node:
         """A sample's letter alone may be the whole of it, one observation, or their total."""
         values = self.vocabulary.model.values
+        variable = self.oracle.variables.get(name)
+        if variable and not variable.ranges and variable.form.support.space == "counts" and self.choose("total", 2):
+            return variable.form.support.total
         if name not in values.samples or name in values.nested:
             return Sym(name)
         index, count = values.samples[name]

@@ -81,6 +81,14 @@ class Distributions(Customs, ABC):
         if x is None:
             raise Unreadable(f"cannot tell what this {family.called} distribution is the distribution of")
         sample = next((v for v in self.oracle.variables.values() if v.ranges and v.whole == x), None)
+        if (
+            sample
+            and sample.is_plain_sample
+            and not sample.is_array
+            and self.as_distribution
+            and self.choose("total", 2)
+        ):
+            x, sample = sample.over_sample("sum", sample.node), None
         at = sample.node if sample else x
         formula = self._member(family, at, collapsed("list", [self(raw) for raw in raws])).density_anywhere(at)
         return sample.over_sample("prod", formula) if sample else formula

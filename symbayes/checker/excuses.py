@@ -15,6 +15,7 @@ from symbayes.checker.vocabulary import family_named
 from symbayes.notation.tree import (
     ONE,
     ZERO,
+    Add,
     Apply,
     Big,
     Frac,
@@ -61,6 +62,7 @@ class Excuses:
             self._differential,
             self._assignment,
             self._new_figure,
+            self._matching,
             self._set_to_zero,
             self._solution,
             self._update,
@@ -126,6 +128,13 @@ class Excuses:
             return None
         reader.inferred[raw.name] = step.right.tree
         return A_VALUE
+
+    def _matching(self, step: Step) -> Outcome | None:
+        """α - 1 = 10 finds the parameter of a family from a kernel."""
+        raw, reader = step.left.raw, self.examiner.reader
+        letters = names(raw) if isinstance(raw, Add) and size(raw) < 5 else set()
+        is_own = all(reader.is_open(Sym(name)) and name not in reader.definitions for name in letters)
+        return AN_EQUATION if step.is_first and letters and is_own and _is_number(step.right) else None
 
     def _set_to_zero(self, step: Step) -> Outcome | None:
         left, right = (step.right, step.left) if step.left.tree == ZERO else (step.left, step.right)

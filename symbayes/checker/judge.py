@@ -256,7 +256,7 @@ class Judge:
             return outcome
         if found.verdict is Verdict.UNDECIDED and found.reason != "undefined":
             return Outcome(UNSURE, say("check.undecided", reason=found.reason))
-        letters = {token.text for token in (*step.before.tokens, *step.side.tokens)} & self.examiner.doubted
+        letters = self._doubted(step.before) | self._doubted(step.side)
         if outcome := self.diagnosis.inherited(step):
             return outcome
         is_pivot = step.sign.text == "~" and not step.chain.head.reading.is_abstract
@@ -265,6 +265,12 @@ class Judge:
         if outcome := self.diagnosis.bad_definition(step):
             return outcome
         return Outcome(UNSURE, say("check.guessed")) if step.position - 1 in step.statement.guessed else None
+
+    def _doubted(self, side: Side) -> set[str]:
+        """Its guessed letters. Inside a density it makes no difference what the data are called."""
+        letters = {token.text for token in side.tokens} & self.examiner.doubted
+        is_data = {letter for letter in letters if self.examiner.vocabulary.own(letter) in self.oracle.data}
+        return letters - is_data if side.reading.is_abstract else letters
 
     def _condemn(self, step: Step, found: Comparison) -> Finding:
         key = "check.undefined" if found.reason == "undefined" else "check.differs"

@@ -49,9 +49,14 @@ class Meanings(Moments):
             len(slots.wholes) == 1
             and (sample := oracle.variables[slots.wholes[0]]).ranges
             and sample.name in oracle.data
-            and self.choose("bare", 3) == 1
+            and (bare := self.choose("bare", 3))
         ):
-            slots, parts = Slots(members=[sample.node]), [sample.node]  # type: ignore[list-item]
+            # The sample's letter may be one observation, or their total.
+            total = sample.over_sample("sum", sample.node)
+            if bare == 1:
+                slots, parts = Slots(members=[sample.node]), [sample.node]  # type: ignore[list-item]
+            elif is_sampling and statistic(oracle.model, total):
+                slots, parts = Slots(functions=[total]), [total]
         partners = {name for n in own for x in oracle.variables[n].jointly for name in names(x)} - own - given
         partners = set() if given & oracle.data or slots.members else partners
         if partners:

@@ -74,10 +74,10 @@ def member(
             remark = f"{keyword} of the {family.called}" if keyword != options[0] else remark
             values.append(positional.pop(0))
         else:
-            raise Unreadable(f"a {family.called} distribution takes {len(family.parameters)} parameters")
+            raise Unreadable(f"the {family.called} distribution takes {len(family.parameters)} parameters")
         keywords.append(keyword)
     if given or positional:
-        raise Unreadable(f"cannot match these parameters to a {family.called} distribution")
+        raise Unreadable(f"cannot match these parameters to the {family.called} distribution")
     size = next(iter(shape), None) or next((member.size for member in used), ONE)
     for convention in family.conventions:
         is_settled = used and not convention.is_always_accepted

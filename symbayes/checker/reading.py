@@ -48,6 +48,11 @@ from symbayes.notation.tree import (
 MOST_READINGS = 24
 
 
+def _apart_from_dots(term: Node) -> tuple[Node, ...]:
+    """a₁ + ⋯ aₖ lacks its last plus."""
+    return (DOTS, term.factors[1]) if isinstance(term, Mul) and term.factors[:-1] == (DOTS,) else (term,)
+
+
 @dataclass
 class Reader:
     """`inferred` gives names a meaning over any that the working gives them; `believed` does so for densities."""
@@ -108,6 +113,7 @@ class Reader:
                 and not tree.given
                 and not self.oracle.model.values.shapes
             )
+            is_own |= stem in ("phi", "psi") and tree.arguments in [(u.node,) for u in self.oracle.model.unknowns]
             # L(θ, d) is a loss.
             is_own |= (
                 stem == "L"
@@ -176,6 +182,7 @@ class Resolver(Calculus):
                 is_row = isinstance(whole, Sym) and len(self.oracle.model.values.shapes.get(whole.name, ())) == 2
                 return call("transpose", entry) if is_row and len(indices) == 1 and self.choose("row", 2) else entry
             case Add(terms):
+                terms = tuple(part for term in terms for part in _apart_from_dots(term))
                 resolved = [SOME_TERM if self._is_unnamed(term) else self(term) for term in terms]
                 resolved[-1] = SOME_TERM if resolved[-1] == DOTS else resolved[-1]
                 return Add(tuple(collapsed("sum", resolved)))

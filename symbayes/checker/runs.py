@@ -19,7 +19,7 @@ def collapsed(operator: str, terms: Sequence[Node]) -> list[Node]:
     if DOTS not in terms:
         return list(terms)
     k = terms.index(DOTS)
-    for start in range(k) if k + 1 < len(terms) else ():
+    for start in reversed(range(k)) if k + 1 < len(terms) else ():
         ends: set[Node] = set()
         body = _pattern(terms[start], terms[k + 1], ends)
         if body is not None and len(ends) == 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mpmath import mp
@@ -15,18 +16,35 @@ from symbayes.families.forms import Form, Mixture, Named, Points, total_of
 from symbayes.model.model import Model, raw_density
 from symbayes.model.variable import Variable
 from symbayes.notation.evaluate import Scope
-from symbayes.notation.tree import HALF, ONE, Add, Big, Call, Frac, Index, Integral, Mul, Node, Num, Sym, call, names
+from symbayes.notation.tree import (
+    HALF,
+    ONE,
+    Add,
+    Big,
+    Call,
+    Frac,
+    Index,
+    Integral,
+    Mul,
+    Node,
+    Num,
+    Pow,
+    Sym,
+    call,
+    names,
+)
 from symbayes.numerics.precision import Real, Unconverged
 from symbayes.steps.verdict import agree
 
 
 def sampling_mean(body: Node, data: Sequence[Variable]) -> Node:
-    """E over the data, for a formula that is a sum of one term for each observation."""
+    """E over the data, for a formula that is a sum of one term for each observation, or the square of one."""
+    root = body.base if isinstance(body, Pow) and body.exponent == Num(2) else body
 
     def mean(scope: Scope) -> Real:
-        base = scope.real(body)
+        base = scope.real(root)
         cells = [(variable, row.changed({})) for variable in data for row in scope.rows(variable.ranges)]
-        total, shifted, jointly = base, [], scope
+        total, variance, shifted, jointly = base, mp.zero, [], scope
         for variable, row in cells:
             own = (
                 Index(variable.whole, tuple(Num(row(k)) for k in variable.node.indices))
@@ -34,16 +52,19 @@ def sampling_mean(body: Node, data: Sequence[Variable]) -> Node:
                 else variable.node
             )
 
-            def at(y: Real, own: Node = own) -> Real:
-                return moved(scope, own, y).real(body)
+            @cache
+            def change(y: Real, own: Node = own) -> Real:
+                return moved(scope, own, y).real(root) - base
 
             now = row(variable.node)
-            total += _one_mean(at, now, variable, row) - base
-            shifted.append(at(now * 1.01) - base)
-            jointly = moved(jointly, own, now * 1.01)
-        if not agree(jointly.real(body) - base + 1, mp.fsum(shifted) + 1, 1e-9):
+            total += (share := _one_mean(change, now, variable, row))
+            if root is not body:
+                variance += _one_mean(lambda y: change(y) ** 2, now, variable, row) - share**2
+            shifted.append(change(beside := now * 1.01 or mp.mpf(0.01)))
+            jointly = moved(jointly, own, beside)
+        if not agree(jointly.real(root) - base + 1, mp.fsum(shifted) + 1, 1e-9):
             raise Unconverged("an expectation over several observations at once")
-        return total
+        return total if root is body else total**2 + variance
 
     return Computed(Mul((body, *(variable.factor() for variable in data))), mean)
 
@@ -53,7 +74,7 @@ def _one_mean(f: Callable[[Real], Real], now: Real, variable: Variable, row: Sco
     if isinstance(form, Named) and (centre := form.fact("mean")) and (spread := form.fact("variance")):
         step = mp.mpf(0.01) * (now or 1)
         a, b, c, d = (f(now + k * step) for k in range(4))
-        if abs(a - 3 * b + 3 * c - d) < 1e-13 * max(abs(a), abs(d)):  # a quadratic needs only two moments
+        if abs(a - 3 * b + 3 * c - d) <= 1e-11 * max(abs(a), abs(d)) + 1e-20:  # a quadratic needs only two moments
             t, bend = (row.real(centre.formula) - now) / step, a - 2 * b + c
             return a + t * (b - a) + bend * (t * (t - 1) + row.real(spread.formula) / step**2) / 2
     x = Sym("_y")

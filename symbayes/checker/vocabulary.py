@@ -11,7 +11,7 @@ from symbayes.model.model import Model
 from symbayes.notation.spelling import spelling
 from symbayes.notation.tree import Node, Sym, names
 
-CAPITAL_WHEN_RANDOM = ("theta", "lambda", "omega", "xi")
+CAPITAL_WHEN_RANDOM = ("theta", "lambda", "omega", "xi", "x", "y")
 OTHER_FAMILY_NAMES = {
     "poiss": "Poisson",
     "bet": "Beta",
@@ -107,6 +107,7 @@ class Vocabulary:
             or (text[0] == "N" and text.lower() in words.NORMAL_AND_SCALE)
             or self.own(text)
             or text in stems
+            or (text == "Be" and not self.own("e"))
             or is_family
             or (is_accented and len(is_accented[1]) == 1)
         )
