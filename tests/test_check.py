@@ -236,3 +236,8 @@ def test_the_notebook_display_keeps_text_as_text():
 def test_input_past_a_limit_is_refused(working):
     with pytest.raises(symbayes.SymbayesError, match="limit"):
         symbayes.check(BINOMIAL, working)
+
+
+def test_an_estimate_with_no_formula_is_the_authors_to_define():
+    report = symbayes.check(GROUPS, r"$\hat\theta_{MLE} = 1$")
+    assert [step["verdict"] for step in report.steps] == ["given"]

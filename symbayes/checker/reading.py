@@ -137,15 +137,19 @@ class Reader:
             tree.name not in words.CONSTANTS
             and not self.vocabulary.own(tree.name)
             and (
-                resolver.known(tree.name) is None
-                or is_conventional
-                and tree.name.swapcase() not in self.vocabulary.data
+                not resolver.is_known(tree.name) or is_conventional and tree.name.swapcase() not in self.vocabulary.data
             )
         )
 
 
 class Resolver(Calculus):
     """Makes one reading, under one set of choices."""
+
+    def is_known(self, name: str) -> bool:
+        try:
+            return self.known(name) is not None
+        except Unreadable:  # such as an estimate that has no formula
+            return False
 
     def read(self, parsed: Parsed) -> Reading:
         reading, raw = self.reading, parsed.tree

@@ -187,6 +187,8 @@ class Working(World):
         return compute() if any(type(part) is Known for part in children(tree)) else self.remembered(tree, compute)
 
     def mean(self, tree: Call) -> Number:
+        if not is_array(self(tree.arguments[0])):
+            raise Missing(tree)
         return self.remembered(tree, lambda: Scope.mean(self, tree))
 
     def reduce(self, tree: Big) -> Number:
