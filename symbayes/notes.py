@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbayes.algebra.bench import Bench
 from symbayes.algebra.posterior import derive_posterior
+from symbayes.algebra.tails import with_closed_tails
 from symbayes.compose.export import Distribution, as_json, as_mpmath, exported
 from symbayes.compose.glossary import with_glossary
 from symbayes.compose.lecture import Lecture
@@ -114,6 +115,7 @@ class Notes(Shown):
         self.model, self.digits = model, digits or (SHOWN_DIGITS + 4 if for_reading else COMPUTED_DIGITS)
         self._bench, self._path = Bench(model), path
         check_totals(self._bench.worlds)
+        self.model = self._bench.model = with_closed_tails(self._bench)
         self._posterior = derive_posterior(self._bench) if model.is_scalar else JointPosterior(self._bench)
         if isinstance(self._posterior, JointPosterior):
             refuse_if_improper(self._bench, self._posterior.chain)

@@ -169,3 +169,27 @@ def test_a_mean_under_a_wishart_precision_is_student_t():
     expected = stats.t.interval(0.95, 9, first.sum() / 8, math.sqrt(scatter / (8 * 9)))
     assert json.loads(notes.json())["posterior"]["mu"]["family"] == "MultivariateStudentT"
     assert list(map(float, notes.ask("hpd(mu[1], 0.95)").value[0])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("density", "rate"),
+    [
+        ("pdf(2*l*Y*exp(-l*Y^2), Y > 0)", 1 + (1 + 4) + (4 + 9)),
+        ("pdf(l*k*Y^(k - 1)*exp(-l*Y^k), Y > 0); k = 3", 1 + (1 + 8) + (8 + 27)),
+        ("pdf(l*(1 + Y)^(-l - 1), Y > 0)", 1 + math.log(2 * 3) + math.log(3 * 4)),
+    ],
+)
+def test_a_censored_density_typed_as_a_formula_has_its_tail_in_closed_form(density, rate):
+    lines = f"y[i] ~ {density.replace('Y', 'y')}; z[j] ~ {density.replace('Y', 'z').partition(';')[0]}, j = 1..m"
+    notes = symbayes.derive(f"{lines}; observe z[j] > c[j]; l ~ Gamma(2, 1); y = [1, 2]; c = [2, 3]")
+    assert notes.posterior["l"].family == "Gamma" and "∫" not in notes.text()
+    assert float(notes.ask("E(l)").value) == pytest.approx(4 / rate)
+
+
+def test_a_point_that_the_other_component_allows_too_has_a_bayes_factor():
+    notes = symbayes.derive(
+        "y ~ Binomial(N, 0.4); N ~ 0.5*Point(10) + 0.5*Poisson(12); y = 5; ask bayes_factor(N = 10)"
+    )
+    at_ten, chance = stats.binom.pmf(5, 10, 0.4), stats.poisson.pmf(10, 12)
+    elsewhere = (stats.poisson.pmf(5, 4.8) - chance * at_ten) / (1 - chance)
+    assert f"{at_ten / elsewhere:.4}" in notes.text()

@@ -50,7 +50,10 @@ def test_rules_fire_in_the_order_of_the_lecture(model, expected):
         ("y[i] ~ Normal(theta, 1000), i = 1..100; theta ~ Normal(24, 30)", ["N(6 + 3ȳ/4, 7.5)"]),
         ("y ~ Binomial(n, theta); theta ~ Jeffreys", ["E(y | θ) = nθ", "n/(θ(1 − θ))"]),
         ("y[i] ~ Poisson(lambda); lambda ~ pdf(1/lambda)", ["proper provided that Σᵢ yᵢ > 0"]),
-        ("y[i] ~ Geometric(p, counts=trials); p ~ Jeffreys", ["with at least one observation the posterior is proper", "f(p | y)"]),
+        (
+            "y[i] ~ Geometric(p, counts=trials); p ~ Jeffreys",
+            ["with at least one observation the posterior is proper", "f(p | y)"],
+        ),
         ("y[i] ~ Normal(0, sigma2); sigma2 ~ IG(2, 3)", ["σ² | y ~ Inv-Gamma(aₙ, bₙ)"]),
         ("y[i] ~ Normal(mu, 1); mu ~ Normal(m, 4); m = -3; y = [-1, -2]", ["(−3)/4"]),
     ],

@@ -7,7 +7,7 @@ from contextlib import suppress
 from symbayes.algebra.conclusions import distributed_as
 from symbayes.compose.values import given_values, origins, prior_parameters, statistics_in, worked_names
 from symbayes.errors import SymbayesError
-from symbayes.families.forms import Compound, Custom, Named
+from symbayes.families.forms import Compound, Custom, Named, Points
 from symbayes.joint.elimination import Link
 from symbayes.joint.posterior import JointPosterior
 from symbayes.laws.joint import JointLaws
@@ -85,5 +85,5 @@ def _draw(link: Link) -> Say:
         statement=statement[0] if is_named else None,
         x=link.node,
         density=density_of(link.node, given=link.given),
-        discrete=link.form.support.discrete,
+        discrete=link.form.support.discrete or isinstance(link.form, Points),
     )

@@ -301,6 +301,7 @@ def _by_marginal_densities(ask: Asking, events: tuple[Event, Event]) -> Solution
         if (
             isinstance(prior, Mixture)
             and len(prior.components) == 2
+            and not prior.support.discrete
             and any(isinstance(c, Points) and c.values == (events[0].point,) for c in prior.components)
         ):
             return posterior.updates[0].weight(bench) if posterior.updates else None
