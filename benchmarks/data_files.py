@@ -1,15 +1,18 @@
 """The whole command on a data file of 100,000 rows and of a million, with its peak memory."""
 
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import openpyxl
-from timing import row, seconds, shown, symbolic, times
+from timing import python, row, seconds, shown, symbolic, times
 
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 NORMAL = symbolic("normal_reference") + '\ny = read("FILE", "length")\nask interval(mu, 0.95)'
 MODELS = {
     "Poisson": 'y[i] ~ Poisson(r); r ~ Gamma(2, 1); y = read("FILE", "count"); ask hpd(r, 0.95)',
@@ -38,10 +41,8 @@ def write_data(folder, rows):
 
 
 def megabytes_for(model):
-    process = subprocess.Popen([sys.executable, "-m", "symbayes", "derive", model], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss // 1024
+    """Measured by a small process, since a child's peak memory starts from its parent's."""
+    return int(python("-c", MEASURE, sys.executable, "-m", "symbayes", "derive", model)) // 1024
 
 
 def run():
@@ -49,15 +50,10 @@ def run():
     with tempfile.TemporaryDirectory() as name:
         path, peaks = Path(name) / "model.bayes", {}
         for rows in (100_000, 1_000_000):
-            # In a process of its own, since a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, __file__, name, str(rows)], check=True)
+            write_data(Path(name), rows)
             for label, model in MODELS.items():
                 path.write_text(model.replace("FILE", "data.csv").replace("SHEET", "data.xlsx"))
                 results[label].append(seconds(lambda label=label: peaks.update({label: megabytes_for(path)}), 1))
     row("", "100,000", "1,000,000", "growth", "peak")
     for label, (short, long) in results.items():
         row(label, shown(short), shown(long), times(long / short), f"{peaks[label]} MB")
-
-
-if __name__ == "__main__":
-    write_data(Path(sys.argv[1]), int(sys.argv[2]))

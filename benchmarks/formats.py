@@ -42,7 +42,7 @@ def run():
             path, options = folder / file, ["--format", format] if format else []
             short, long = (
                 seconds(lambda m=model, p=path, f=format: symbayes.derive(m, digits=4).save(p, f), 2)
-                for model in (MODEL, with_questions(20))
+                for model in (MODEL, with_questions(14))
             )
             whole = seconds(lambda p=path, o=options: command("derive", MODEL, "-o", p, *o), 2)
             row(label, shown(short), shown(long), times(long / short), shown(whole), times(whole / baseline))

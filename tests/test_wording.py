@@ -27,6 +27,7 @@ def words(text, **options):
         ("y ~ MultivariateNormal(X*b, v*Identity(n)); b ~ Flat", "X is n by k"),
         ("y ~ Binomial(n, p); p ~ Jeffreys", "(1 − wₙ) (1/2),"),
         ("w[i] ~ Normal(mu, 4); mu ~ Normal(0, 1)", "qₙw̄"),
+        ("y ~ Binomial(3, p); p ~ Discrete([0.1, 0.5, 0.55, 0.7]); y = 2; ask hpd(p, 0.9)", "C = {0.5, 0.55, 0.7}"),
         (CENSORED, "at least one uncensored observation"),
         # The densities of p/q at 1, by SciPy's quadrature of x·f(x)·g(x).
         (f"{TWO_CHANCES}; ask bayes_factor(p/q = 1)", "≈ 0.16130/0.5"),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
 from fractions import Fraction
 
 from mpmath import mp
 
-from symbayes.families.forms import Form, Mixture, Points
+from symbayes.families.forms import Mixture, Points
 from symbayes.laws.law import OUTLINE_DIGITS, Law
 from symbayes.notation.tree import (
     DOTS,
@@ -30,8 +31,8 @@ from symbayes.notation.tree import (
 from symbayes.numerics.atoms import Atoms
 from symbayes.numerics.continuous import Continuous
 from symbayes.numerics.distribution import Region, Span
-from symbayes.numerics.precision import Number, is_exact, real
-from symbayes.questions.arithmetic import Arithmetic
+from symbayes.numerics.precision import Number, is_exact, real, working_digits
+from symbayes.questions.arithmetic import MOST_EXTRA_DIGITS, Arithmetic
 from symbayes.questions.asking import Asking, Shading, Solution
 from symbayes.steps.blocks import Chain, Section, Step, say
 
@@ -137,14 +138,14 @@ def _symmetric(ask: Asking, law: Law, level: Node) -> tuple[Node, Node] | None:
     return None
 
 
-def _between(arithmetic: Arithmetic, form: Form, low: Number, high: Number) -> list[Node]:
-    """The possible values strictly between two others, or dots if they are many."""
-    if isinstance(form, Points):
-        margin = (real(high) - real(low)) * 1e-9
-        values = sorted((arithmetic.value(value) for value in form.values), key=real)
-        inner = [x for x in values if real(low) + margin < real(x) < real(high) - margin]
-    else:
+def _between(arithmetic: Arithmetic, listed: Sequence[Number] | None, low: Number, high: Number) -> list[Node]:
+    """The possible values strictly between two others, or dots if they are many. With none listed, they are whole."""
+    if listed is None:
         inner = list(range(int(low) + 1, int(min(high, low + MOST_BETWEEN + 2))))
+    else:
+        margin = (real(high) - real(low)) * 1e-9
+        first, last = (bisect(listed, end, key=real) for end in (real(low) + margin, real(high) - margin))
+        inner = list(listed[first:last])
     return [DOTS] if len(inner) > MOST_BETWEEN else arithmetic.numbers(inner)
 
 
@@ -152,11 +153,15 @@ def pieces_of(arithmetic: Arithmetic, pieces: Sequence[Sequence[Number]], law: L
     """As sets of the law's values if it is discrete, and otherwise, or with no law, as intervals."""
     ends = iter(arithmetic.numbers([end for piece in pieces for end in piece]))
     shown: list[Node] = []
+    listed = None
+    if law and isinstance(law.form, Points):
+        with mp.workdps(working_digits(arithmetic.digits + MOST_EXTRA_DIGITS)):
+            listed = sorted(map(arithmetic.bench.scope(), law.form.values), key=real)
     for piece, low, high in zip(pieces, ends, ends, strict=True):
         if low == high and law:
             shown.append(Group("{}", (low,)))
         elif law and law.form is not None and (law.form.support.discrete or isinstance(law.form, Points)):
-            shown.append(Group("{}", (low, *_between(arithmetic, law.form, *piece), high)))
+            shown.append(Group("{}", (low, *_between(arithmetic, listed, *piece), high)))
         else:
             shown.append(Group(("(" if low == NEG_INF else "[") + (")" if high == INF else "]"), (low, high)))
     return Compare(("union",) * (len(shown) - 1), tuple(shown)) if len(shown) > 1 else shown[0]
