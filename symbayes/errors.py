@@ -9,6 +9,11 @@ from dataclasses import dataclass
 EXCERPT_WIDTH = 100
 
 
+def printable(text: str) -> str:
+    """Each control character becomes one space, so that columns keep their places."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 @dataclass(frozen=True)
 class Place:
     """A spot in a model's text. Lines and columns count from 1."""
@@ -20,7 +25,7 @@ class Place:
 
     def excerpt(self) -> str:
         start = max(0, self.column - EXCERPT_WIDTH // 2) if len(self.text) > EXCERPT_WIDTH else 0
-        shown = "".join(c if c.isprintable() else " " for c in self.text[start : start + EXCERPT_WIDTH])
+        shown = printable(self.text[start : start + EXCERPT_WIDTH])
         return f"    {shown}\n    {' ' * (self.column - 1 - start)}^"
 
 

@@ -21,6 +21,11 @@ def read_text(path: Path) -> str:
         raise SymbayesError(f"cannot read {path}: {error.strerror}") from None
 
 
+def text_and_origin(given: str | os.PathLike[str], label: str) -> tuple[str, str]:
+    """A string is the text itself, which messages call `label`; a path is read."""
+    return (given, label) if isinstance(given, str) else (read_text(Path(given)), os.fspath(given))
+
+
 def decoded(content: bytes, origin: str) -> str:
     if len(content) > LARGEST_TEXT_FILE:
         raise SymbayesError(f"{origin} is past the limit of {LARGEST_TEXT_FILE:,} bytes")

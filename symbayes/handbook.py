@@ -25,7 +25,7 @@ WORDS = ("pairs", "about_pairs", "likelihood", "prior", "posterior", "page", "co
 
 
 class Chapter(NamedTuple):
-    """One model, set in each format. Its `pair` is its row in the table of conjugate pairs, if it has one."""
+    """One model, set in each format."""
 
     latex: dict[str, Any]
     html: dict[str, Any]

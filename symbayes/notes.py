@@ -18,15 +18,13 @@ from symbayes.compose.glossary import with_glossary
 from symbayes.compose.lecture import Lecture
 from symbayes.compose.notation import in_notation
 from symbayes.compose.pairs import ConjugatePair, conjugate_pair
-from symbayes.compose.quotes import macros, quote_of_answer, quotes_of
-from symbayes.compose.several import marginal_of
+from symbayes.compose.quotes import macros, posteriors_of, quote_of_answer, quotes_of
 from symbayes.compose.side_by_side import summary_of
 from symbayes.compose.style import Style
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.files import read_text
+from symbayes.files import text_and_origin
 from symbayes.joint.posterior import JointPosterior
 from symbayes.language.reader import question_for, read_model
-from symbayes.laws.joint import JointLaws
 from symbayes.laws.pairs import refuse_if_improper
 from symbayes.model.model import Model
 from symbayes.notation.exported import to_sympy
@@ -125,14 +123,9 @@ class Notes(Shown):
     @cached_property
     def posterior(self) -> Mapping[str, Distribution]:
         """Each unknown's posterior, under its name in the model language."""
-        posterior, laws = self._posterior, self._answerer.after
-        if not isinstance(posterior, JointPosterior):
-            return {posterior.unknown.key: exported(posterior.form, posterior.unknown.node, self._bench, self.digits)}
-        assert isinstance(laws, JointLaws)
-        found = {unknown.key: marginal_of(unknown, posterior, laws) for unknown in self.model.unknowns}
         return {
-            key: exported(law.symbolic, law.variable, self._bench, self.digits) if law else Distribution(None)
-            for key, law in found.items()
+            key: exported(found.form, found.variable, self._bench, self.digits) if found else Distribution(None)
+            for key, found in posteriors_of(self._answerer).items()
         }
 
     @cached_property
@@ -263,7 +256,7 @@ def notes_for(
 ) -> Notes:
     if isinstance(model, str) and model.strip().lower().endswith(".bayes") and "~" not in model[1:]:
         raise SymbayesError(f"a string is the model itself; for the file, pass pathlib.Path({model!r})")
-    text, origin = (model, "model") if isinstance(model, str) else (read_text(Path(model)), os.fspath(model))
+    text, origin = text_and_origin(model, "model")
     if misplaced := [option.name for option in fields(Style) if option.name in given and option.name not in text]:
         raise SymbayesError(f"{misplaced[0]} is an option of the formats, as in notes.save(path, {misplaced[0]}=...)")
     return Notes(

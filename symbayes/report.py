@@ -19,8 +19,8 @@ from symbayes.checker.products import UNSTATED
 from symbayes.checker.scope import Computed, Let
 from symbayes.checker.tokens import Lexer
 from symbayes.checker.vocabulary import Vocabulary
-from symbayes.errors import SymbayesError
-from symbayes.files import read_text
+from symbayes.errors import SymbayesError, printable
+from symbayes.files import text_and_origin
 from symbayes.language.reader import read_model
 from symbayes.model.model import Model
 from symbayes.notation.latex import LatexPrinter
@@ -83,8 +83,7 @@ class Report:
             {
                 **step,
                 "source": [
-                    (k, "".join(c if c.isprintable() else " " for c in self._lines[k - 1].strip()))
-                    for k in range(step["lines"][0], step["lines"][1] + 1)
+                    (k, printable(self._lines[k - 1].strip())) for k in range(step["lines"][0], step["lines"][1] + 1)
                 ],
             }
             for step in self.steps
@@ -123,8 +122,5 @@ def _words(phrase: Any) -> str:
 
 
 def report_for(model: str | os.PathLike[str], working: str | os.PathLike[str], given: Mapping[str, Any]) -> Report:
-    text, origin = (model, "model") if isinstance(model, str) else (read_text(Path(model)), os.fspath(model))
-    own = read_model(text, origin, given)
-    return (
-        Report(own, working) if isinstance(working, str) else Report(own, read_text(Path(working)), os.fspath(working))
-    )
+    own = read_model(*text_and_origin(model, "model"), given)
+    return Report(own, *text_and_origin(working, "working"))

@@ -19,6 +19,7 @@ from symbayes.notation.source import source
 from symbayes.render.document import Document
 from symbayes.render.images import data_address, image_of
 from symbayes.render.latex import LatexPage
+from symbayes.render.templates import Templates
 from symbayes.render.text import TextPage
 from symbayes.steps.blocks import Figure
 
@@ -76,7 +77,8 @@ class Shown(ABC):
     def markdown(self, **options: Any) -> str:
         """Without plots, unless they are asked for; they are then inside the text, where GitHub does not show them."""
         style = self._style.changed(options).plotting(False)
-        return self._markdown(style, lambda figure: data_address(figure, style.loaded_templates(), "png"))
+        templates = style.loaded_templates()
+        return self._markdown(style, templates, lambda figure: data_address(figure, templates, "png"))
 
     def pdf(self, *, slides: bool = False, **options: Any) -> bytes:
         from symbayes.render.pdf import compiled
@@ -115,20 +117,21 @@ class Shown(ABC):
             raise SymbayesError(f"the format {format} is for one model's notes")
         return getattr(self, format)(**({} if format in ("json", "python", "r") else options))
 
-    def _markdown(self, style: Style, address: Callable[[Figure], str]) -> str:
+    def _markdown(self, style: Style, templates: Templates, address: Callable[[Figure], str]) -> str:
         from symbayes.render.markdown import MarkdownPage
 
-        return MarkdownPage(self.document(style), style.loaded_templates(), address).render()
+        return MarkdownPage(self.document(style), templates, address).render()
 
     def _save_markdown(self, path: Path, style: Style) -> None:
         """Markdown cannot hold pictures, so they go in a folder beside it."""
         folder, pictures = path.with_name(f"{path.stem}-figures"), list[bytes]()
+        templates = style.loaded_templates()
 
         def address(figure: Figure) -> str:
-            pictures.append(image_of(figure, style.loaded_templates(), "png", 150))
+            pictures.append(image_of(figure, templates, "png", 150))
             return quote(f"{folder.name}/figure-{len(pictures)}.png")
 
-        text = self._markdown(style, address)
+        text = self._markdown(style, templates, address)
         for number, picture in enumerate(pictures, 1):
             make_folder(folder, parents=False)
             write_whole(folder / f"figure-{number}.png", picture)

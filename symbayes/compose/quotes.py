@@ -40,7 +40,10 @@ def quotes_of(answerer: Answerer) -> dict[str, Quote]:
         return Quote(bench.definitions.get(formula, formula), None if value is None else arithmetic.number(value))
 
     quotes: dict[str, Quote] = {}
-    for key, (x, form) in _posteriors(answerer).items():
+    for key, marginal in posteriors_of(answerer).items():
+        if marginal is None:
+            continue
+        x, form = marginal
         quotes[key] = _statement(answerer, x, form, bench.model.observed)
         member = form.whole if isinstance(form, Truncated) else form
         if isinstance(member, Named):
@@ -86,13 +89,19 @@ def _statement(answerer: Answerer, x: Node, form: Form, given: tuple[Node, ...],
     return Quote(statements[0], filled if filled != statements[0] and answerer.bench.model.values else None)
 
 
-def _posteriors(answerer: Answerer) -> Mapping[str, tuple[Node, Form]]:
+class Marginal(NamedTuple):
+    variable: Node
+    form: Form
+
+
+def posteriors_of(answerer: Answerer) -> Mapping[str, Marginal | None]:
+    """Each unknown's posterior in symbols, or None where it has no form."""
     posterior = answerer.posterior
     if not isinstance(posterior, JointPosterior):
-        return {posterior.unknown.key: (posterior.unknown.node, posterior.form)}
+        return {posterior.unknown.key: Marginal(posterior.unknown.node, posterior.form)}
     assert isinstance(answerer.after, JointLaws)
     laws = {unknown.key: marginal_of(unknown, posterior, answerer.after) for unknown in answerer.bench.model.unknowns}
-    return {key: (law.variable, law.symbolic) for key, law in laws.items() if law}
+    return {key: Marginal(law.variable, law.symbolic) if law else None for key, law in laws.items()}
 
 
 def macros(quotes: Mapping[str, Quote], macro: str, templates: Templates) -> str:

@@ -8,7 +8,7 @@ from io import StringIO
 from itertools import chain
 from typing import Any
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, printable
 
 MOST_ROWS = 2_000_000
 MOST_VALUES = 10_000_000
@@ -69,7 +69,7 @@ def text_of(cell: Any) -> str:
 
 
 def quoted(cell: Any) -> str:
-    text = "".join(c if c.isprintable() else " " for c in text_of(cell)[:61])
+    text = printable(text_of(cell)[:61])
     return f'"{text[:57]}..."' if len(text) > 60 else f'"{text}"'
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import textwrap
 
+from symbayes.errors import printable
 from symbayes.programs.printers import Language
 
 WIDTH, COMMENT_WIDTH = 100, 88
 
 
 def one_line(text: str) -> str:
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    return " ".join(printable(text).split())
 
 
 def commented(text: str, language: Language, indent: int = 0) -> str:

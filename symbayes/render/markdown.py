@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
+from symbayes.errors import printable
 from symbayes.notation.tex_text import escape
 from symbayes.notation.tree import Node
 from symbayes.render.breaking import width
@@ -52,9 +53,8 @@ class MarkdownPage(Page):
         return super().phrase(phrase).replace("\0\0", " ").replace("\0", "$")
 
     def text(self, words: str) -> str:
-        printable = "".join(c if c.isprintable() else " " for c in words)
         # GitHub would still take \$ for the start of a formula.
-        return re.sub(r"[\\`*_\[\]<>#|&~^@{}]", r"\\\g<0>", printable).replace("$", "<span>\\$</span>")
+        return re.sub(r"[\\`*_\[\]<>#|&~^@{}]", r"\\\g<0>", printable(words)).replace("$", "<span>\\$</span>")
 
     def inline(self, formula: Node) -> str:
         return self.as_digits(formula) or "\0" + safe("".join(self.rows.inline(formula)), is_inline=True) + "\0"

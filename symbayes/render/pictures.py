@@ -15,6 +15,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.mathtext import MathTextParser
 
+from symbayes.errors import printable
 from symbayes.notation.latex import LatexPrinter
 from symbayes.notation.tree import Node
 from symbayes.notation.unicode import unicode
@@ -100,7 +101,7 @@ def _span(span: str | Node) -> str:
                 MathTextParser("path").parse(typeset)
                 return typeset
         span = unicode(span)
-    return "".join(c if c.isprintable() else " " for c in span).replace("$", r"\$")
+    return printable(span).replace("$", r"\$")
 
 
 def _draw(axes: Axes, plot: Plot, label: Callable[[Any], str], *, is_first: bool) -> dict[int, Any]:

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from symbayes.errors import printable
 from symbayes.notation.tree import Node
 from symbayes.notation.unicode import unicode
 from symbayes.render.page import Item, Page
@@ -35,7 +36,7 @@ class TextPage(Page):
         return super().render(wrapped=_wrapped, columns=columns, aligned=_aligned).replace(NO_BREAK, " ")
 
     def text(self, words: str) -> str:
-        return "".join(c if c.isprintable() else " " for c in words)
+        return printable(words)
 
     def inline(self, formula: Node) -> str:
         shown = unicode(formula)

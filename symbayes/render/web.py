@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from symbayes.errors import printable
 from symbayes.notation.tree import Node
 from symbayes.render.document import Document
 from symbayes.render.images import data_address
@@ -39,7 +40,7 @@ class WebPage(Page):
         return super().render(level=level)
 
     def text(self, words: str) -> str:
-        return html.escape("".join(c if c.isprintable() else " " for c in words))
+        return html.escape(printable(words))
 
     def inline(self, formula: Node) -> str:
         first, *rest = self.narrow.inline(formula)
